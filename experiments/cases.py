@@ -12,7 +12,6 @@ from .search.space import MAX_KERNEL_ENTRIES
 Model = MDP | str | os.PathLike[str]
 
 _COSTS = "Statements speak of rewards, so R is the negative of its costs."
-_FULL_BUDGET_ENTRIES = 3_000  # entries of P up to which a model gets the whole default budget
 
 
 def cases_of(models: Model | Iterable[Model] | None, gamma: Any = None) -> list[Case]:
@@ -48,11 +47,11 @@ def _entries(mdp: MDP) -> int:
     return mdp.states**2 * mdp.actions
 
 
-def budget_share(case: Case) -> float:
-    """The part of the default number of instances that a large model gets, so that the time stays about level."""
+def entries_of(case: Case) -> int:
+    """The size of a case's P, or 1 if the case leaves that to the search."""
     if case.model is None:
         return 1
-    return min(1, _FULL_BUDGET_ENTRIES / _entries(case.model if isinstance(case.model, MDP) else case.model.draw()))
+    return _entries(case.model if isinstance(case.model, MDP) else case.model.draw())
 
 
 def model_notes(cases: Iterable[Case]) -> list[str]:

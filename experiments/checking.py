@@ -1,36 +1,33 @@
 """`check`: the verdicts on a list of claims, for a fixed number of instances."""
 
-import math
 import os
 import platform
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
 from ..mdp import InputError
 from ..theory import Case, Claim
-from ..theory.catalogue import catalogue, select
+from ..theory.catalogue import CHAPTERS, catalogue, select
+from ..theory.language.vocabulary import MODEL
 from ..theory.prover import prove
 from . import verdicts
-from .cases import Model, budget_share, cases_of, model_notes
+from .budgets import Budget, check_work
+from .cases import Model, cases_of, model_notes
 from .charts import charts_of
 from .claims_file import read_claims
 from .power import power_of
-from .questions import Budget, check_work
 from .results import ClaimResult, Result, Run, statement_fields
 from .search import engine
 from .search.engine import Search
 from .search.space import ANY_MDP
+from .searching import searches_for, with_conclusion
 from .statistics import test_means
 from .sweeps import Sweep
 from .workers import Workers, workers
 
-DEFAULT_INSTANCES = 100_000
-DEFAULT_INSTANCES_FOR_NEW_CLAIMS = 400_000  # enough to reach the large sizes and the long climbs
-_CHAPTER_INSTANCES = {"lemmas": 25_000, "axioms": 25_000}  # one-line facts, which fail at once if they fail at all
-_MACHINERY = ("solvers", "lemmas", "axioms")  # chapters whose tightness and assumptions would teach nothing
-_FEWEST_INSTANCES = 100
+_INSTANCES_FOR_NEW_CLAIMS = 400_000  # enough to reach the large sizes and the long climbs
 _LIBRARIES = ("bellmark", "numpy", "scipy", "python-flint", "hypothesis", "z3-solver", "cvxpy", "highspy", "numba")
 
 Progress = Callable[[float], None]  # is told the share of the work that is done
@@ -46,7 +43,7 @@ class _Job:
     source: Claim | str
     cases: list[Case]
     searches: list[list[Search]]
-    seed: int
+    budget: Budget
     confined: bool
     power: bool
 
@@ -127,26 +124,25 @@ def _search(searches: list[Search], pool: Workers, sweep: Sweep | None, progress
 
 
 def _job(claim: Claim, models: list[Case], instances: int | None, seed: int, power: bool, named: bool) -> _Job:
-    """A costly claim gets a smaller share of the instances, unless it was `named` along with their number."""
-    statement = claim.statement
-    built_in = catalogue().get(claim.id) is claim
+    statement, built_in = claim.statement, catalogue().get(claim.id) is claim
+    cases = _cases(claim, models)
+    usual = CHAPTERS[claim.chapter].instances if built_in else _INSTANCES_FOR_NEW_CLAIMS
+    if instances and not (claim.expected or models):  # a small budget must not let a known error pass
+        instances = max(instances, usual)
+    # A costly claim gets a share of the instances, unless it was named along with their number.
+    cost = 1 if named and instances and claim.expected else statement.cost
+    budget = Budget(seed, (instances or usual) / cost, elastic=not instances)
+    searches = searches_for(statement, cases, budget) if cases and not statement.is_random else []
+    return _Job(claim.id if built_in else claim, cases, searches, budget, bool(models), power)
+
+
+def _cases(claim: Claim, models: list[Case]) -> list[Case]:
+    """The claim's own cases, with the user's models put into those that leave the model open."""
     own = list(claim.cases()) if claim.cases else [ANY_MDP]
-    cases = own
-    if models and statement.involves_model:
-        open_cases = [case for case in own if case.model is None and not case.values.keys() & {"P", "R", "gamma"}]
-        cases = [replace(case, name=model.name, model=model.model) for model in models for case in open_cases]
-    searches = []
-    if cases and not statement.is_random:
-        usual = (
-            _CHAPTER_INSTANCES.get(claim.chapter, DEFAULT_INSTANCES) if built_in else DEFAULT_INSTANCES_FOR_NEW_CLAIMS
-        )
-        default = [max(_FEWEST_INSTANCES, usual * budget_share(case)) for case in cases]
-        if instances and not (claim.expected or models):  # a small budget must not let a known error pass
-            instances = max(instances, usual)
-        cost = 1 if named and instances and claim.expected else statement.cost
-        budgets = [math.ceil((instances or n) / cost / len(cases)) for n in default]
-        searches = verdicts.searches_for(statement, cases, seed, budgets)
-    return _Job(claim.id if built_in else claim, cases, searches, seed, bool(models), power)
+    if not (models and claim.statement.involves_model):
+        return own
+    open_cases = [case for case in own if case.model is None and case.values.keys().isdisjoint(MODEL)]
+    return [replace(case, name=model.name, model=model.model) for model in models for case in open_cases]
 
 
 def _concluded(job: _Job) -> ClaimResult:
@@ -158,7 +154,7 @@ def _concluded(job: _Job) -> ClaimResult:
         **{name: getattr(claim, name) for name in described},
         expected="true" if claim.expected else "false",
         as_expected=_as_expected(job, result),
-        charts=charts_of(claim, plotted, job.seed),
+        charts=charts_of(claim, plotted, job.budget.seed),
     )
 
 
@@ -168,29 +164,15 @@ def _result(job: _Job) -> Result:
         reason = "the claim is about an example of its own"
         return Result(**statement_fields(statement), verdict="not-applicable", reason=reason)
     if statement.is_random:
-        return test_means(statement, job.cases, job.seed)
-    is_theorem = not (job.built_in and job.claim.chapter in _MACHINERY)
-    links = [verdicts.link_result(link, thorough=is_theorem) for link in job.searches]
+        return test_means(statement, job.cases, job.budget.seed)
+    is_theorem = not (job.built_in and CHAPTERS[job.claim.chapter].machinery)
+    links = [verdicts.link_result(link, for_display=is_theorem) for link in job.searches]
     unrefuted = any(link.verdict != "refuted" for link in links)
     attempt = prove(statement, job.claim.hints, job.built_in) if unrefuted else None
-    budget = Budget(job.seed, sum(search.instances for search in job.searches[0]), math.inf)
-    result = with_conclusion(verdicts.combined(statement, links, job.cases, attempt), job.cases, budget)
+    result = with_conclusion(verdicts.combined(statement, links, job.cases, attempt), job.cases, job.budget)
     if job.power and is_theorem and result.verdict in ("proved", "survived"):
-        return replace(result, power=power_of(statement, result, job.cases, job.seed))
+        return replace(result, power=power_of(statement, result, job.cases, job.budget.seed))
     return result
-
-
-def with_conclusion(result: Result, cases: Sequence[Case], budget: Budget) -> Result:
-    """A broken chain may still reach a true bound, so that gets a verdict of its own."""
-    if result.verdict != "refuted" or not (statement := verdicts.conclusion_of(result.parsed)):
-        return result
-    usual = [DEFAULT_INSTANCES * budget_share(case) / statement.cost for case in cases]
-    shares = [min(instances, budget.instances) / len(cases) for instances in usual]
-    (searches,) = verdicts.searches_for(statement, cases, budget.seed, shares, budget.deadline)
-    engine.run(searches, Workers())
-    link = verdicts.link_result(searches, budget.deadline)
-    attempt = None if link.verdict == "refuted" else prove(statement)
-    return replace(result, conclusion=verdicts.combined(statement, [link], cases, attempt))
 
 
 def _as_expected(job: _Job, result: Result) -> bool:

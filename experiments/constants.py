@@ -14,10 +14,11 @@ from ..theory import Case, Statement, parse
 from ..theory.language import Instance, World
 from ..theory.language.terms import subterms
 from ..theory.language.truth import judge
-from .questions import Budget
+from .budgets import Budget
 from .search import engine
 from .search.engine import Search
 from .search.space import Space
+from .searching import searches_for
 from .workers import Workers
 
 LIMIT = Fraction(10**12)  # beyond this a constant counts as infinite
@@ -74,9 +75,7 @@ class Unknown:
         return replace(self, sign=-1 if votes < 0 else 1)
 
     def searched(self, value: Fraction, instances: float) -> list[Search]:
-        budget = self.budget
-        share = min(instances, budget.instances) / len(self.cases)
-        searches = [Search(Space(self.at(value), case), budget.seed, share, budget.deadline) for case in self.cases]
+        (searches,) = searches_for(self.at(value), self.cases, self.budget.at_most(instances))
         engine.run(searches, self.workers)
         return searches
 

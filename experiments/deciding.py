@@ -7,13 +7,15 @@ from dataclasses import replace
 
 from ..theory.prover import Attempt
 from . import verdicts
+from .budgets import Budget
 from .cases import Model, model_notes
-from .checking import Progress, with_conclusion
+from .checking import Progress
 from .proving import Prover
-from .questions import Budget, Restriction, posed
+from .questions import Restriction, posed
 from .results import Result
 from .search import engine
 from .search.engine import Search, Tally
+from .searching import searches_for, with_conclusion
 from .statistics import test_means
 from .workers import workers
 
@@ -45,8 +47,7 @@ def decide(
     parsed, cases = posed(statement, assume, let, states, actions, gamma, mdp)
     if parsed.is_random:
         return test_means(parsed, cases, seed)
-    shares = [budget.instances / len(cases)] * len(cases)
-    links = verdicts.searches_for(parsed, cases, seed, shares, budget.deadline)
+    links = searches_for(parsed, cases, budget)
     searches = [search for link in links for search in link]
     started, early = time.time(), {}
     with workers(jobs, scheduler) as pool, Prover(parsed) as prover:

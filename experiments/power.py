@@ -8,9 +8,9 @@ from ..theory.language.parser import parse_term
 from ..theory.language.terms import Comparison
 from ..theory.language.truth import judge
 from . import verdicts
+from .budgets import Budget
 from .results import Dropped, Power, Result, statement_fields
-from .search import engine
-from .workers import Workers
+from .searching import searched
 
 TIGHT = 0.99
 _INSTANCES = 20_000
@@ -42,6 +42,5 @@ def _weakenings(statement: Statement) -> list[tuple[str, Statement]]:
 
 
 def _searched(statement: Statement, cases: Sequence[Case], seed: int) -> Result:
-    links = verdicts.searches_for(statement, cases, seed, [_INSTANCES / statement.cost / len(cases)] * len(cases))
-    engine.run([search for link in links for search in link], Workers())
-    return verdicts.combined(statement, [verdicts.link_result(link, thorough=False) for link in links], cases)
+    budget = Budget(seed, _INSTANCES / statement.cost, elastic=True)
+    return verdicts.combined(statement, searched(statement, cases, budget), cases)

@@ -1,10 +1,7 @@
-"""A user's question: a statement, and the class of MDPs and the budget with which it is asked."""
+"""A user's question: a statement, and the class of MDPs of which it is asked."""
 
-import math
 import re
-import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
 from typing import Any
 
 from ..mdp import MDP, InputError, numbers
@@ -12,47 +9,9 @@ from ..theory import Case, Statement, parse
 from .cases import Model, cases_of
 from .search.space import ANY_MDP, MAX_SIZE
 
-DEFAULT_SECONDS = 20.0
-_OVERTIME_SECONDS = 1.5
-
 Restriction = int | float | str | tuple[Any, Any] | None
 
 _RANGE = re.compile(r"(.+?)\s*(?:\.\.|(?<![eE])-|:)\s*(.+)")
-
-
-@dataclass(frozen=True)
-class Budget:
-    """`deadline` is in seconds since the epoch. Either limit may be infinite, but not both."""
-
-    seed: int
-    instances: float
-    deadline: float
-
-    @classmethod
-    def of(cls, seed: int, instances: int | None, seconds: float | None) -> "Budget":
-        """A number of instances alone sets no limit on time, so that the result does not depend on the machine."""
-        check_work(seed, instances)
-        if seconds is None:
-            seconds = DEFAULT_SECONDS if instances is None else math.inf
-        elif not 0 < seconds < math.inf:
-            raise InputError(f"the time limit must be a positive number of seconds, not {seconds}")
-        return cls(seed, instances or math.inf, time.time() + seconds)
-
-    @property
-    def overtime(self) -> "Budget":
-        """A little past the deadline, for tidying what came late."""
-        return replace(self, deadline=self.deadline + _OVERTIME_SECONDS)
-
-    @property
-    def seconds_left(self) -> float | None:
-        return None if self.deadline == math.inf else max(0.0, self.deadline - time.time())
-
-
-def check_work(seed: int, instances: int | None) -> None:
-    if seed < 0:
-        raise InputError(f"the seed must not be negative, but is {seed}")
-    if instances is not None and instances < 1:
-        raise InputError(f"the number of instances must be at least 1, not {instances}")
 
 
 def posed(

@@ -11,10 +11,11 @@ from ..mdp import InputError, numbers
 from ..theory import Statement, parse
 from ..theory.prover import prove
 from . import verdicts
+from .budgets import Budget
 from .cases import Model, model_notes
 from .constants import LIMIT, Refutation, Unknown, as_text, simplest_between
 from .growth import Growth, growths
-from .questions import Budget, Restriction, posed
+from .questions import Restriction, posed
 from .results import FORMAT, Failure, Result, statement_fields
 from .search.polish import polished
 from .witness import Witness

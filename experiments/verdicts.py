@@ -18,7 +18,7 @@ from .results import Failure, Result, Tightest, statement_fields
 from .search import polish, tightness
 from .search.confirming import is_cheap
 from .search.engine import Search
-from .search.space import LAP, Space
+from .search.space import LAP
 from .witness import Witness
 
 _SHOWN_KERNEL = 600  # entries of P up to which the tightest instance is kept
@@ -26,20 +26,11 @@ _DISAGREEMENT = "The prover contradicts an exact instance, which is a fault in B
 _SEVERITY = ("refuted", "rejected", "not-applicable", "survived", "proved")
 
 
-def searches_for(
-    statement: Statement, cases: Sequence[Case], seed: int, instances: Sequence[float], deadline: float = math.inf
-) -> list[list[Search]]:
-    """For each link, a search in each case with that case's number of instances."""
-    links = [statement.claiming(link) for link in statement.links]
-    budgets = list(zip(cases, instances, strict=True))
-    return [[Search(Space(link, case), seed, n, deadline) for case, n in budgets] for link in links]
-
-
-def link_result(searches: Sequence[Search], deadline: float = math.inf, thorough: bool = True) -> Result:
+def link_result(searches: Sequence[Search], deadline: float = math.inf, for_display: bool = True) -> Result:
     """The search's verdict on one link, over all its cases.
 
-    `deadline` limits the polishing of a witness. Unless `thorough`, a witness is only shrunk, and the tightest
-    instance is not kept.
+    `deadline` limits the polishing of a witness. Evidence `for_display` is made as plain as can be, and includes the
+    tightest instance.
     """
     statement = searches[0].space.statement
     met = [search for search in searches if search.tally.confirmed or search.tally.witness]
@@ -48,22 +39,22 @@ def link_result(searches: Sequence[Search], deadline: float = math.inf, thorough
         return replace(base, verdict="not-applicable", reason=_why_nothing_counted(searches))
     if broken := next((search for search in met if search.tally.witness), None):
         assert broken.tally.witness
-        return _refuted(base, broken, broken.tally.witness, deadline, thorough)
+        return _refuted(base, broken, broken.tally.witness, deadline, for_display)
     best = max(met, key=lambda search: search.tally.nearest[0][0] if search.tally.nearest else -math.inf)
     candidates = [instance for _, instance in best.tally.nearest]
     if time.time() > deadline:  # only what is cheap to recompute
-        candidates, thorough = [each for each in candidates if is_cheap(best.space, each)][:1], False
+        candidates, for_display = [each for each in candidates if is_cheap(best.space, each)][:1], False
     if not (tight := tightness.tightest(best.space, candidates)):
         return base
     instance, judgement = tight
     if judgement.failure:
-        return _refuted(base, best, instance, deadline, thorough)
+        return _refuted(base, best, instance, deadline, for_display)
     assert judgement.ratio is not None
     closest = judgement.ratio
-    typical = tightness.tightest(best.space, [best.tally.typical[1]]) if best.tally.typical and thorough else None
+    typical = tightness.tightest(best.space, [best.tally.typical[1]]) if best.tally.typical and for_display else None
     if typical and (typical[1].ratio or -math.inf) >= closest - abs(closest) / 1000:
         instance, judgement = typical
-    if instance.values["P"].size > _SHOWN_KERNEL or not thorough:
+    if instance.values["P"].size > _SHOWN_KERNEL or not for_display:
         return replace(base, closest=closest)
     instance, simpler = tightness.simplified(best.space, instance, judgement.ratio or 0.0)
     shown = Tightest(simpler.ratio or 0.0, Witness.of(statement, instance, _labels(best.space.case)))
@@ -84,11 +75,13 @@ def _labels(case: Case) -> Labels | None:
     return case.model.labels if isinstance(case.model, MDP) else None
 
 
-def _refuted(base: Result, search: Search, instance: Instance, deadline: float, thorough: bool) -> Result:
+def _refuted(base: Result, search: Search, instance: Instance, deadline: float, for_display: bool) -> Result:
     space = search.space
-    instance = polish.polished(space, instance, search.seed, deadline) if thorough else polish.shrunk(space, instance)
+    instance = (
+        polish.polished(space, instance, search.seed, deadline) if for_display else polish.shrunk(space, instance)
+    )
     witness = Witness.of(space.statement, instance, _labels(space.case))
-    outside = thorough and "R" in space.free and not polish.has_unit_rewards(instance)
+    outside = for_display and "R" in space.free and not polish.has_unit_rewards(instance)
     notes = ["Only rewards outside [0, 1] broke the statement: the search found no counterexample within that range."]
     failure = failure_of(space.statement, witness)
     assert failure, "a witness must still refute the statement once it is written down"

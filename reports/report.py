@@ -93,7 +93,7 @@ def verdicts_blocks(run: Run) -> list[Block]:
     summary += [Strong("Unexpected: "), listed(surprises), "."] if surprises else ["Every verdict is as expected."]
     summary += [" The MDP was fixed to ", listed(run.models), "."] if run.models else []
     indexes = [
-        Index(CHAPTERS.get(chapter, chapter), [(Link(each.title, each.id), badge(each.verdict)) for each in members])
+        Index(_chapter_title(chapter), [(Link(each.title, each.id), badge(each.verdict)) for each in members])
         for chapter, members in _by_chapter(run.claims)
     ]
     return [Paragraph(summary), *(Paragraph(note, "small") for note in run.notes), *_tally(run), *indexes]
@@ -122,7 +122,7 @@ def _by_chapter(claims: Sequence[ClaimResult]) -> list[tuple[str, list[ClaimResu
 
 
 def _chapter_title(chapter: str) -> str:
-    return CHAPTERS.get(chapter, chapter or "Claims")
+    return CHAPTERS[chapter].title if chapter in CHAPTERS else chapter or "Claims"
 
 
 def _terms(members: Sequence[ClaimResult], proofs: dict[str, Explanation]) -> list[Term]:

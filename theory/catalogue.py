@@ -4,20 +4,34 @@ import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 from ..mdp import InputError
 from ..mdp.discovery import modules_of
 from .claim import Claim
 
+USUAL_INSTANCES = 100_000
+_FOR_ONE_LINE_FACTS = 25_000  # they fail at once if they fail at all
+
+
+class Chapter(NamedTuple):
+    """`instances` is the default budget for each link. `machinery` marks claims about Bellmark's own parts, whose
+    tightness and assumptions would teach nothing."""
+
+    title: str
+    instances: int = USUAL_INSTANCES
+    machinery: bool = False
+
+
 CHAPTERS = {
-    "discounted": "Discounted planning",
-    "objectives": "Finite horizon and average reward",
-    "learning": "Stochastic approximation, TD and Q-learning",
-    "policy-search": "Policy gradients and conservative policy iteration",
-    "evolution": "Evolution strategies",
-    "solvers": "The solvers' own guarantees",
-    "lemmas": "The prover's lemmas",
-    "axioms": "The prover's axioms",
+    "discounted": Chapter("Discounted planning"),
+    "objectives": Chapter("Finite horizon and average reward"),
+    "learning": Chapter("Stochastic approximation, TD and Q-learning"),
+    "policy-search": Chapter("Policy gradients and conservative policy iteration"),
+    "evolution": Chapter("Evolution strategies"),
+    "solvers": Chapter("The solvers' own guarantees", machinery=True),
+    "lemmas": Chapter("The prover's lemmas", _FOR_ONE_LINE_FACTS, machinery=True),
+    "axioms": Chapter("The prover's axioms", _FOR_ONE_LINE_FACTS, machinery=True),
 }
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ...experiments import verdicts
-from ...experiments.search import engine
+from ...experiments.budgets import Budget
 from ...experiments.search.space import ANY_MDP
+from ...experiments.searching import searched
 from ...experiments.witness import Witness
-from ...experiments.workers import Workers
 from ...mdp import MDP, InputError, numbers
 from ...mdp.formats import native
 from ...theory import Statement, parse
@@ -77,9 +77,8 @@ def constant_exercise(statement: str, assume: Sequence[str], best: str) -> Exerc
 @cache
 def _refutation(statement: str, assume: tuple[str, ...], constant: str) -> Witness | None:
     """By search alone: no proof is waited for."""
-    links = verdicts.searches_for(parse(statement, assume, {"C": constant}), [ANY_MDP], 0, [_INSTANCES])
-    engine.run([search for link in links for search in link], Workers())
-    return next(filter(None, (verdicts.link_result(link, thorough=False).witness for link in links)), None)
+    links = searched(parse(statement, assume, {"C": constant}), [ANY_MDP], Budget(0, _INSTANCES))
+    return next(filter(None, (link.witness for link in links)), None)
 
 
 def schedule_exercise(wanted: dict[str, bool]) -> Exercise:
