@@ -151,8 +151,8 @@ def smallest(x: Array) -> Array:
 
 def total(x: Array) -> Array:
     """The sum over the last axis."""
-    if x.ndim == 2 and x.dtype == float:
-        return x @ np.ones(x.shape[1])
+    if x.dtype == float and x.size:
+        return (x.reshape(-1, x.shape[-1]) @ np.ones(x.shape[-1])).reshape(x.shape[:-1])
     return np.asarray(np.einsum("...i->...", x), dtype=x.dtype)
 
 
@@ -242,8 +242,10 @@ def _exact_solve(matrix: Array, right: Array) -> list[Any]:
 
 def solve(matrix: Array, right: Array) -> Array:
     """The x with matrix @ x = right, for each instance of a batch."""
-    batch = np.broadcast_shapes(matrix.shape[:-2], right.shape[:-1])
-    matrix, right = np.broadcast_to(matrix, batch + matrix.shape[-2:]), np.broadcast_to(right, batch + right.shape[-1:])
+    if (batch := matrix.shape[:-2]) != right.shape[:-1]:
+        batch = np.broadcast_shapes(batch, right.shape[:-1])
+        matrix = np.broadcast_to(matrix, batch + matrix.shape[-2:])
+        right = np.broadcast_to(right, batch + right.shape[-1:])
     if is_exact(matrix):
         solutions = [_exact_solve(matrix[i], right[i]) for i in np.ndindex(batch)]
         return np.array(solutions, dtype=object).reshape(right.shape)

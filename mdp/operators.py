@@ -42,7 +42,7 @@ def best(q: Array) -> Array:
 
 
 def mean(q: Array, policy: Array) -> Array:
-    return np.einsum("...a,...a->...", q, policy)
+    return numbers.total(q * policy)
 
 
 def greedy(q: Array) -> Array:

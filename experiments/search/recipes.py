@@ -1,15 +1,17 @@
 """Recipes: what kind of instances a round of the search draws, and how it climbs. Hypothesis chooses them."""
 
-import tempfile
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+import numpy as np
+
 from ...mdp.families import FAMILIES
 
 RECIPES = 47  # a prime, so that every recipe meets every rung of the ladder of sizes
+_BYTES = 100 * RECIPES  # a recipe takes about ten
 
 DISCOUNTS = {
     "any": (0, 0.001, 0.1, 0.25, 0.5, 0.5, 0.75, 0.8, 0.9, 0.9, 0.99, 0.999, 1 - 1e-6),
@@ -43,11 +45,9 @@ def recipes(seed: int) -> tuple[Recipe, ...]:
 
 
 def _draw(seed: int) -> tuple[Recipe, ...]:
-    import hypothesis
-    from hypothesis import configuration
+    from hypothesis import given, settings
     from hypothesis import strategies as st
 
-    # Only short `sampled_from` lists: Hypothesis's other strategies change with the modules that are imported.
     family = st.sampled_from(sorted(FAMILIES))
     strategy = st.builds(
         Recipe,
@@ -59,24 +59,11 @@ def _draw(seed: int) -> tuple[Recipe, ...]:
     )
     drawn: list[Recipe] = []
 
-    @hypothesis.seed(seed)
-    @hypothesis.settings(
-        hypothesis.settings.get_profile("default"),
-        max_examples=2,
-        database=None,
-        deadline=None,
-        phases=[hypothesis.Phase.generate],
-        suppress_health_check=list(hypothesis.HealthCheck),  # pyright: ignore[reportArgumentType]
-    )
-    @hypothesis.given(st.lists(strategy, min_size=RECIPES, max_size=RECIPES))
-    def collect(example: list[Recipe]) -> None:
-        drawn[:] = example  # the first example is Hypothesis's simplest, and the second is random
+    @settings(settings.get_profile("default"), database=None)
+    @given(st.tuples(*[strategy] * RECIPES))
+    def collect(example: tuple[Recipe, ...]) -> None:
+        drawn.extend(example)
 
-    with tempfile.TemporaryDirectory() as scratch:  # keeps Hypothesis's caches out of the user's folder
-        home = configuration.storage_directory(intent_to_write=False).path
-        configuration.set_hypothesis_home_dir(scratch)
-        try:
-            collect()
-        finally:
-            configuration.set_hypothesis_home_dir(home)
+    # Fed with bytes, Hypothesis draws alike in every process: it mixes in no constants from the imported modules.
+    collect.hypothesis.fuzz_one_input(np.random.default_rng(seed).bytes(_BYTES))  # pyright: ignore[reportFunctionMemberAccess]
     return tuple(drawn)

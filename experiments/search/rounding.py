@@ -26,19 +26,17 @@ class Rounding:
         return np.reshape(self.error(comparison.left) + self.error(comparison.right), (-1, 1))
 
     def error(self, term: Term) -> Array:
-        if term not in self._errors:
-            if isinstance(term, Apply):
-                body = unfold(term)
-                self._errors[term] = self._of_word(term) if body is None else self.error(body)
-            else:
-                inexact = isinstance(term, Number) and term.type != INTEGER
-                self._errors[term] = EPSILON * self._size(term) if inexact else 0.0
-        return self._errors[term]
+        if not isinstance(term, Apply):
+            return EPSILON * self._size(term) if isinstance(term, Number) and term.type != INTEGER else 0.0
+        if (error := self._errors.get(term)) is None:
+            body = unfold(term)
+            error = self._errors[term] = self._of_word(term) if body is None else self.error(body)
+        return error
 
     def _size(self, term: Term) -> Array:
-        if term not in self._sizes:
-            self._sizes[term] = _absolute_sum(self.world.value(term))
-        return self._sizes[term]
+        if (size := self._sizes.get(term)) is None:
+            size = self._sizes[term] = _absolute_sum(self.world.value(term))
+        return size
 
     def _least(self, term: Term) -> Array:
         x = abs(self.world.value(term))

@@ -76,13 +76,13 @@ class World:
 
     def value(self, term: Term, type: Type | None = None) -> Array:
         """A term's array, broadcast to `type` if one is given."""
-        if term not in self._known:
+        if (x := self._known.get(term)) is None:
             with np.errstate(all="ignore"):
-                self._known[term] = self._compute(term)
+                x = self._known[term] = self._compute(term)
         if type is None or type.axes == term.type.axes:
-            return self._known[term]
+            return x
         if (term, type) not in self._known:
-            x, present = self._known[term], axis_positions(term.type.axes, type.axes) or []
+            present = axis_positions(term.type.axes, type.axes) or []
             shape = [self.instance.sizes[axis] for axis in type.axes]
             narrow = [size if i in present else 1 for i, size in enumerate(shape)]
             self._known[term, type] = np.broadcast_to(x.reshape(len(x), *narrow), (len(x), *shape))

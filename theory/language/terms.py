@@ -70,6 +70,13 @@ class Number:
     value: Fraction
     text: str = field(compare=False)
 
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.value)
+
+    def __hash__(self) -> int:
+        return self._hash
+
     @property
     def type(self) -> Type:
         return INTEGER if self.value.denominator == 1 else SCALAR

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Type:
     """Axes are named by size words: S for states, A for actions, T for steps. Only numeric types do arithmetic."""
 
