@@ -1,7 +1,9 @@
-"""Lists the files of a folder or a zip. Nothing is unpacked to disk, so a zip cannot write anywhere."""
+"""Lists the files of a folder or an archive. Nothing is unpacked to disk, so an archive cannot write anywhere."""
 
+import gzip
 import io
 import os
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,13 +15,15 @@ from ..mdp import InputError
 
 MAX_FILE_BYTES = 50 * 2**20  # notebooks carry their pictures
 MAX_TOTAL_BYTES = 4 * 2**30
-MAX_INNER_BYTES = 200 * 2**20  # for one student's zip
+MAX_INNER_BYTES = 200 * 2**20  # for one student's archive
 MAX_ENTRIES = 200_000
-MAX_NESTING = 2  # zips within the download
+MAX_NESTING = 2  # archives within the download
 
 CODE_SUFFIXES = (".py", ".ipynb", ".py.txt", ".ipynb.txt", ".ipynb.json")
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
+_OTHER_ARCHIVES = (".rar", ".7z", ".gz", ".bz2", ".xz")
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "site-packages", "node_modules", "venv"}
-_DAMAGE = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError)
+_BAD_ARCHIVE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 Parts = tuple[str, ...]
 
@@ -49,13 +53,17 @@ def entries_of(path: Path, excluded: set[Path]) -> Iterator[Entry]:
     try:
         if path.is_dir():
             yield from _folder(path, (), excluded, budget)
-        elif path.suffix.lower() == ".zip":
+        elif is_archive(path.name):
             with path.open("rb") as stream:
-                yield from _zip(stream, (), budget, 0)
+                yield from _archive(path.name, stream, (), budget, 0)
         else:
             yield from _file((path.name,), path.stat().st_size, lambda: path.open("rb"), budget, 0)
-    except (zipfile.BadZipFile, NotImplementedError, InputError) as error:
+    except _BAD_ARCHIVE as error:
         raise InputError(f"{path} cannot be read: {error}") from error
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(ARCHIVE_SUFFIXES)
 
 
 def _is_clutter(parts: Parts) -> bool:
@@ -77,12 +85,52 @@ def _folder(folder: Path, above: Parts, excluded: set[Path], budget: _Budget) ->
             yield from _file(parts, path.stat().st_size, lambda path=path: path.open("rb"), budget, 0)
 
 
+def _archive(name: str, stream: IO[bytes], above: Parts, budget: _Budget, depth: int) -> Iterator[Entry]:
+    if name.lower().endswith(".zip"):
+        return _zip(stream, above, budget, depth)
+    return _tar(_unpacked(stream, budget), above, budget, depth)
+
+
+def _parts(path: str) -> Parts:
+    """A member's path, with no way up or to the root. It is empty for clutter."""
+    parts = tuple(part for part in path.replace("\\", "/").split("/") if part.strip("."))
+    return () if _is_clutter(parts) else parts
+
+
+def _unpacked(stream: IO[bytes], budget: _Budget) -> IO[bytes]:
+    """A tar has no index by which to check its size, so it is unpacked first, and no further than the budget allows.
+
+    Browsers unpack some and keep the name, which is why the content decides.
+    """
+    is_packed = stream.read(2) == b"\x1f\x8b"
+    stream.seek(0)
+    if not is_packed:
+        return stream
+    unpacked = io.BytesIO()
+    with gzip.open(stream) as packed:
+        while piece := packed.read(2**20):
+            budget.spend(unpacked.write(piece))
+    unpacked.seek(0)
+    return unpacked
+
+
+def _tar(stream: IO[bytes], above: Parts, budget: _Budget, depth: int) -> Iterator[Entry]:
+    with tarfile.open(fileobj=stream, mode="r:", errors="replace") as archive:
+        for member in archive:
+            budget.spend(entries=1)
+            if not (parts := _parts(member.name)):
+                continue
+            if member.isfile() and (content := archive.extractfile(member)):
+                yield from _file(above + parts, member.size, lambda content=content: content, budget, depth)
+            else:
+                yield Entry(above + parts, None, "" if member.isdir() else "it is a link", member.isdir())
+
+
 def _zip(stream: IO[bytes], above: Parts, budget: _Budget, depth: int) -> Iterator[Entry]:
     with zipfile.ZipFile(stream) as archive:
         budget.spend(entries=len(archive.infolist()))
         for member in archive.infolist():
-            parts = tuple(part for part in member.filename.replace("\\", "/").split("/") if part.strip("."))
-            if not parts or _is_clutter(parts):
+            if not (parts := _parts(member.filename)):
                 continue
             if member.is_dir():
                 yield Entry(above + parts, is_folder=True)
@@ -95,8 +143,10 @@ def _zip(stream: IO[bytes], above: Parts, budget: _Budget, depth: int) -> Iterat
 
 def _file(parts: Parts, size: int, opened: Callable[[], IO[bytes]], budget: _Budget, depth: int) -> Iterator[Entry]:
     name = parts[-1].lower()
-    if not name.endswith((*CODE_SUFFIXES, ".zip")):
-        yield Entry(parts)
+    if not name.endswith(CODE_SUFFIXES + ARCHIVE_SUFFIXES):
+        yield Entry(
+            parts, problem="only .zip, .tar and .tar.gz can be opened" if name.endswith(_OTHER_ARCHIVES) else ""
+        )
         return
     if size > MAX_FILE_BYTES:
         yield Entry(parts, problem=f"it is larger than {MAX_FILE_BYTES // 2**20} MB")
@@ -105,13 +155,14 @@ def _file(parts: Parts, size: int, opened: Callable[[], IO[bytes]], budget: _Bud
     try:
         with opened() as stream:
             data = stream.read(size)
-        if not name.endswith(".zip"):
+        if not is_archive(name):
             yield Entry(parts, data)
         elif depth >= MAX_NESTING:
-            yield Entry(parts, problem="it lies inside too many zips")
+            yield Entry(parts, problem="it lies inside too many archives")
         else:
-            # A student's zip has a budget of its own, so that it cannot use up that of the class.
-            inner = list(_zip(io.BytesIO(data), parts, budget if depth else _Budget(MAX_INNER_BYTES), depth + 1))
+            # A student's archive has a budget of its own, so that it cannot use up that of the class.
+            own = budget if depth else _Budget(MAX_INNER_BYTES)
+            inner = list(_archive(name, io.BytesIO(data), parts, own, depth + 1))
             yield from inner or [Entry(parts, problem="it is empty")]
-    except _DAMAGE as error:
+    except (*_BAD_ARCHIVE, OSError) as error:
         yield Entry(parts, problem=str(error).removeprefix("File ")[:200] or "it is damaged")

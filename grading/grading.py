@@ -1,25 +1,23 @@
 """`grade`: from an assignment and a download to marks, and to the files that a teacher needs."""
 
-import json
 import math
 import os
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from ..experiments.workers import abandoned, workers
 from ..mdp import InputError
 from .assignments import Assignment, load_assignment
 from .assignments.exercise import Check
+from .gradebook import Earlier, keep_earlier, output_files
 from .marking import Paper, mark
-from .pages import feedback_document, rendered, summary_document
 from .results import Grades, Marked
 from .sandbox import Sandbox, why_not_isolated
 from .saving import diversions, save
 from .sites.roster import Roster
-from .sites.spreadsheets import csv_bytes, points_text
 from .submissions import Submission, read_submissions
 
 _LARGEST_BATCH = 10  # submissions that share the cost of starting a sandbox
@@ -41,7 +39,7 @@ def grade(
     scheduler: str | None = None,
     progress: Callable[[float], None] = lambda _: None,
 ) -> Grades:
-    """Grades a file, a folder or a zip, and writes the gradebook and the feedback to `out`.
+    """Grades a file, a folder or an archive, and writes the gradebook and the feedback to `out`.
 
     Where the system cannot isolate code, it runs only if it is the user's own (`mine`, which also makes all of it
     one submission) or if they `trust` it.
@@ -71,11 +69,14 @@ def grade(
     )
     if not out:
         return grades
-    marks_of = {id(submission): marks for submission, marks in zip(everyone, marked, strict=True)}
-    gradebook = (
-        [(f"{book.site or 'roster'}.csv", book.filled([marks_of[id(each)] for each in by_person]))] if book else []
-    )
-    return replace(grades, notes=grades.notes + diversions(save(Path(out), [*gradebook, *_files(grades)])))
+    earlier = Earlier.of(Path(out), grades)
+    grades = replace(grades, notes=grades.notes + keep_earlier(Path(out), earlier, seed))
+    files = output_files(grades)
+    if book:
+        marks_of = {id(submission): marks for submission, marks in zip(everyone, marked, strict=True)}
+        filled = book.filled([marks_of[id(each)] for each in by_person], whole_class=not earlier.left_out)
+        files = chain([(f"{book.site or 'roster'}.csv", filled)], files)
+    return replace(grades, notes=grades.notes + diversions(save(Path(out), files)))
 
 
 def _matched(book: Roster, handed_in: list[Submission]) -> list[Submission]:
@@ -112,25 +113,3 @@ def _in_parallel(
             marked += batch
             progress(len(marked) / len(submissions))
     return marked
-
-
-def _files(grades: Grades) -> Iterator[tuple[str, bytes]]:
-    yield "grades.csv", csv_bytes(_rows(grades))
-    yield "results.json", json.dumps(grades.to_json(), indent=1).encode()
-    yield "summary.html", rendered(summary_document(grades))
-    taken: set[str] = set()
-    for marked in grades.submissions:
-        stem = re.sub(r"[^\w-]+", "_", marked.student).strip("_")[:50] or "student"
-        while stem.casefold() in taken:
-            stem += "_"
-        taken.add(stem.casefold())
-        yield f"feedback/{stem}.html", rendered(feedback_document(grades.title, marked))
-
-
-def _rows(grades: Grades) -> Iterator[list[str]]:
-    names = [each.name for each in grades.submissions[0].questions]
-    yield ["student", "id", "score", "max_score", *names, "status", "late", "notes"]
-    for marked in grades.submissions:
-        scores = map(points_text, (marked.score, marked.max_score, *(each.score for each in marked.questions)))
-        late = "late" if marked.late else ""
-        yield [marked.student, marked.site_id or "", *scores, marked.status, late, " ".join(marked.notes)]

@@ -53,8 +53,9 @@ def _signature(question: Question, exercise: Exercise) -> str:
 
 def _demands(exercise: Exercise) -> str:
     names, properties = zip(*exercise.outputs, strict=True)
-    opening = f"The result is `({', '.join(names)})`, where" if len(names) > 1 else "The returned"
-    return f"{opening if exercise.parameters else 'Here'} {'; and '.join(properties)}."
+    result = f"({', '.join(names)})" if len(names) > 1 else names[0]
+    opening = f"The result is `{result}`, where" if exercise.parameters else "Here"
+    return f"{opening} {'; and '.join(properties)}."
 
 
 def starter_code(assignment: Assignment) -> str:
@@ -79,7 +80,7 @@ def _commented(text: str, margin: str) -> str:
 
 def handout(assignment: Assignment) -> Document:
     rules = _RULES.format(starter=STARTER, seconds=assignment.limits.seconds)
-    if not any(question.answer for question in assignment.questions):  # or else students must not see the file
+    if not assignment.holds_answers:
         rules += _HOME_CHECK
     blocks = [
         *prose(assignment.introduction),

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..mdp import InputError
 from .assignments import Assignment, Question
-from .assignments.exercise import Check, Exercise, Malformed, Trial, Undecided, Wrong
+from .assignments.exercise import Check, Exercise, Judge, Malformed, Trial, Undecided, Wrong
 from .assignments.judges import separated
 from .results import PARTLY_WRONG, Example, Marked, Marks
 from .sandbox import Failure, Program, Sandbox
@@ -27,6 +27,10 @@ _MISTAKES = {
     "undecided": "could not be judged",
     "NotImplementedError": "not attempted",
 }
+_REMEMBERS = (
+    "As the first call, this one is right. It goes wrong after other calls, so look for something that is kept "
+    "between them, such as a global variable or a default argument."
+)
 
 
 class Fault(NamedTuple):
@@ -60,26 +64,31 @@ class Paper:
 def mark(sandbox: Sandbox, assignment: Assignment, papers: list[Paper], submission: Submission) -> Marked:
     files, skipped, notes = assignment.provided | submission.files, {}, list(submission.notes)
 
-    def attempts(paper: Paper) -> Iterator[Marks]:
-        name = paper.question.name
-        for entry in submission.candidates(name)[:MAX_CANDIDATES]:
-            hung = skipped.setdefault(entry, [])
+    def attempts(paper: Paper, entries: list[str]) -> Iterator[tuple[Marks, str]]:
+        """The marks of each file, with the modules that it lacked."""
+        for entry in entries:
+            name, hung = paper.question.name, skipped.setdefault(entry, [])
             with Program(sandbox, files, entry, name, assignment.limits, hung, paper.exercise.parameters) as program:
-                yield (marks := _marks(paper, program))
+                yield (marks := _marks(paper, program)), program.absent
             if marks.score == marks.max_score:
                 return
 
-    questions = []
+    questions, asked = [], [question.name for question in assignment.questions]
     for paper in papers:
-        question = paper.question
-        reason = submission.problem or f"No file defines {question.name}."
-        absent = Marks(question.name, 0, question.points, reason, _MISTAKES["missing"])
-        questions.append(max(attempts(paper), key=lambda marks: marks.score, default=absent))
-        if len(rivals := submission.candidates(question.name)) > 1:
-            tried = ", ".join(rivals[:MAX_CANDIDATES])
-            notes.append(f"{len(rivals)} files answer {question.name}. As one student's, the best counts of {tried}.")
-        if questions[-1].mistake == _MISTAKES["undecided"]:
-            notes.append(f"{question.name} could not be judged, and needs a mark from the teacher.")
+        name = paper.question.name
+        rivals, reason = submission.candidates(name), submission.problem or f"No file defines {name}."
+        nothing = Marks(name, 0, paper.question.points, reason, _MISTAKES["missing"]), ""
+        tried = rivals[:MAX_CANDIDATES]
+        marks, absent = max(attempts(paper, tried), key=lambda attempt: attempt[0].score, default=nothing)
+        questions.append(marks)
+        if len(rivals) > 1:
+            notes.append(f"{len(rivals)} files answer {name}. As one student's, the best counts of {', '.join(tried)}.")
+        if marks.mistake == _MISTAKES["undecided"]:
+            notes.append(f"{name} could not be judged, and needs a mark from the teacher.")
+        if marks.mistake == _MISTAKES["missing"] and (other := submission.misspelling(name, asked)):
+            notes.append(f"{name} was not found, but there is a {other}.")
+        if absent and marks.mistake:
+            notes.append(f"{name} may have failed only because the grader does not have {absent}.")
     score = round(sum(marks.score for marks in questions), 6)
     status = "graded" if submission.files else "unreadable" if submission.handed_in else "missing"
     notes += [submission.problem] if submission.problem else []
@@ -102,13 +111,16 @@ def _marks(paper: Paper, program: Program) -> Marks:
         example = Example.of(call_text(question.name, smallest.trial.arguments), smallest.trial.case)
     broken = {finding.output for finding in findings if finding.fault.kind in ("wrong", "undecided")}
     others = {finding.fault.message for finding in findings if finding.fault.kind in _FATAL} - {first.fault.message, ""}
+    remarks = [f"On another case: {message}" for message in sorted(others)]
+    if example and smallest.fault.kind == "wrong" and _is_right_when_fresh(paper.exercise, program, smallest):
+        remarks.insert(0, _REMEMBERS)
     feedback = feedback_text(
         properties=[paper.exercise.outputs[output].property for output in sorted(broken)],
         failed=failed if example and score else [],
         checks=len(paper.trials),
         example=example,
         outcome=smallest.fault.message,
-        remarks=[*(f"On another case: {message}" for message in sorted(others)), *program.notes],
+        remarks=remarks + program.notes,
     )
     mistake = _mistake(first, everywhere=len(failed) == len(paper.trials))
     return Marks(question.name, score, question.points, feedback, mistake, [check.title for check in failed], example)
@@ -145,15 +157,25 @@ def _faults(exercise: Exercise, program: Program, trial: Trial, share: float = 1
         parts = separated(program(list(trial.arguments.values()), share * trial.effort), names)
     except (Failure, Wrong) as error:
         return [_fault(error)] * len(names)
-    faults: list[Fault | None] = []
-    for judge, part in zip(trial.judges, parts, strict=True):
-        try:
-            with np.errstate(all="ignore"):
-                judge(part)
-            faults.append(None)
-        except Wrong as error:
-            faults.append(_fault(error))
+    faults = list(map(_judged, trial.judges, parts))
+    if len(parts) > 1 and all(faults) and not any(map(_judged, trial.judges, parts[::-1])):
+        return [Fault("malformed", f"The answers are right, but their order should be ({', '.join(names)}).")] * len(
+            names
+        )
     return faults
+
+
+def _judged(judge: Judge, answer: Any) -> Fault | None:
+    try:
+        with np.errstate(all="ignore"):
+            return judge(answer)
+    except Wrong as error:
+        return _fault(error)
+
+
+def _is_right_when_fresh(exercise: Exercise, program: Program, finding: Finding) -> bool:
+    program.stop()
+    return not _faults(exercise, program, finding.trial)[finding.output]
 
 
 def _fault(error: Failure | Wrong) -> Fault:

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Container, Iterable
-from itertools import count
+from collections.abc import Container, Iterable, Iterator
+from itertools import chain, count
 from pathlib import Path
 
 RECORD = ".bellmark-files.json"
@@ -19,7 +19,8 @@ def save(folder: Path, files: Iterable[tuple[str, bytes]], sources: Container[st
     earlier, record, places = _read_record(folder), {}, {}
     try:
         for name, content in files:
-            path = next(each for each in _choices(folder / name) if _is_free(folder, each, content, earlier))
+            choices = chain([folder / name], spare_names(folder / name, "new"))
+            path = next(each for each in choices if _is_free(folder, each, content, earlier))
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(content)
             places[name] = path
@@ -39,9 +40,9 @@ def diversions(places: dict[str, Path]) -> list[str]:
     ]
 
 
-def _choices(path: Path) -> Iterable[Path]:
-    yield path
-    yield from (path.with_suffix(f".new{number if number > 1 else ''}{path.suffix}") for number in count(1))
+def spare_names(path: Path, label: str) -> Iterator[Path]:
+    """`grades.new.csv`, `grades.new2.csv` and so on."""
+    return (path.with_suffix(f".{label}{number if number > 1 else ''}{path.suffix}") for number in count(1))
 
 
 def _is_free(folder: Path, path: Path, content: bytes, earlier: dict[str, str]) -> bool:

@@ -5,12 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 from textwrap import dedent
 from typing import NamedTuple
 
 from ..mdp import InputError
-from .archives import CODE_SUFFIXES, Entry, Parts, entries_of
+from .archives import ARCHIVE_SUFFIXES, CODE_SUFFIXES, Entry, Parts, entries_of, is_archive
 from .sandbox.guest.source import CELL_MARK
 from .sites.names import Owner, canvas_owner, moodle_owner
 
@@ -45,6 +46,11 @@ class Submission:
                 return sorted(found, key=lambda path: (-len(self.files[path]), path))
         return []
 
+    def misspelling(self, name: str, asked: Sequence[str]) -> str | None:
+        """A function of the student's that was not asked for, and whose name is much like this one."""
+        own = {each for text in self.files.values() for each in re.findall(r"(?m)^[ \t]*def (\w{1,80})", text)}
+        return next(iter(get_close_matches(name, own - set(asked), 1, cutoff=0.75)), None)
+
 
 class _File(NamedTuple):
     parts: Parts
@@ -62,17 +68,16 @@ def read_submissions(
 ) -> list[Submission]:
     """`names` are the functions that were asked for. With `one`, everything belongs to one student."""
     files = [_read(entry) for entry in entries_of(path, {each.resolve() for each in excluded})]
-    if one and path.is_file() and path.suffix.lower() != ".zip":
+    if one and path.is_file() and not is_archive(path.name):
         files += _imported_beside(path, files)
-    if not files and not one:
-        raise InputError(f"{path} holds no submissions")
+    files = _without_gradebooks(files)
     alone = Submission(_stem(path.resolve().name))
     submissions: dict[tuple[str, str | None], Submission] = {("", None): alone} if one else {}
     sites = [None] * len(files) if one else _site_owners(files, names)
     depth = 0 if one else _wrappers(files, names)
     occupied = {file.parts[:end] for file in files for end in range(len(file.parts))}
     for file, site in zip(files, sites, strict=True):
-        if file.is_folder and file.parts in occupied:
+        if (file.is_folder and file.parts in occupied) or (not site and _is_readme(file, depth)):
             continue
         owner = (
             Owner("", None, False, file.parts)
@@ -82,6 +87,8 @@ def read_submissions(
         submission = submissions.setdefault(owner[:2], Submission(owner.student, owner.site_id))
         submission.late |= owner.late
         _add(submission, owner.parts, file)
+    if not submissions:
+        raise InputError(f"{path} holds no submissions")
     return _named_apart(list(submissions.values()))
 
 
@@ -99,13 +106,32 @@ def _imported_beside(path: Path, files: list[_File]) -> list[_File]:
     return found
 
 
+def _without_gradebooks(files: list[_File]) -> list[_File]:
+    """Leaves out the folders of earlier gradings. One that a student handed in, or that holds code, stays."""
+    paths = {file.parts for file in files}
+    with_code = {file.parts[:end] for file in files if file.text or file.problem for end in range(len(file.parts))}
+    candidates = {parts[:-1] for parts in paths if parts[-1] == "summary.html" and not moodle_owner(parts)}
+    outputs = {
+        folder
+        for folder in candidates - with_code
+        if {(*folder, "grades.csv"), (*folder, "results.json")} <= paths and not any(map(is_archive, folder))
+    }
+    return [file for file in files if not any(file.parts[: len(folder)] == folder for folder in outputs)]
+
+
 def _stem(name: str) -> str:
-    suffix = next((each for each in CODE_SUFFIXES if name.lower().endswith(each)), PurePosixPath(name).suffix)
+    known = (each for each in CODE_SUFFIXES + ARCHIVE_SUFFIXES if name.lower().endswith(each))
+    suffix = next(known, PurePosixPath(name).suffix)
     return name[: len(name) - len(suffix)] or name
 
 
+def _is_readme(file: _File, depth: int) -> bool:
+    """Whether it is a note about the whole class."""
+    return len(file.parts) <= depth + 1 and _stem(file.parts[-1]).lower() == "readme" and file.text is None
+
+
 def _plain_owner(parts: Parts, is_folder: bool) -> Owner:
-    is_named_file = (len(parts) == 1 and not is_folder) or parts[0].lower().endswith(".zip")
+    is_named_file = (len(parts) == 1 and not is_folder) or is_archive(parts[0])
     return Owner(_stem(parts[0]) if is_named_file else parts[0], None, False, parts[1:] or parts)
 
 

@@ -23,9 +23,11 @@ def feedback_text(
 ) -> str:
     """Paragraphs, of which the code is the one that is indented."""
     paragraphs = [f"Broken property: {text}." for text in properties]
-    if failed:
+    if 2 * len(failed) > checks:  # the fault is then not in what any one check is about, and hints would mislead
+        paragraphs.append(f"It fails {len(failed)} of the {checks} checks: {', '.join(each.title for each in failed)}.")
+    elif failed:
         lines = [f"- {check.title.capitalize()}. {check.hint}" for check in failed]
-        paragraphs += [f"It fails {len(failed)} of the {checks} checks. Each is given with a hint:", "\n".join(lines)]
+        paragraphs += [f"It fails {len(failed)} of the {checks} checks:", "\n".join(lines)]
     if example:
         R = example.mdp["R"] if example.mdp else None
         case = f"MDP found has {counted(len(R), 'state')} and {counted(len(R[0]), 'action')}" if R else "case found"

@@ -18,10 +18,13 @@ def command(
 ) -> None:
     """Write an assignment as a folder to edit and hand out."""
     from ...grading import write_assignment
+    from ...grading.assignments import load_assignment
     from ...grading.saving import diversions
 
     places = write_assignment(name, out, gradescope=gradescope, seed=seed)
     tell(*diversions(places))
+    if load_assignment(name).holds_answers:
+        tell("assignment.toml holds answers. Give the students only the handout and starter.py.")
     if json:
         print_json({"files": [str(path) for path in places.values()]})
     else:

@@ -17,7 +17,7 @@ _MISTAKES_SHOWN = 5
 
 def command(
     assignment: Annotated[str, Argument(metavar="ASSIGNMENT", help="A built-in name, or an assignment's folder.")],
-    submissions: Annotated[Path, Argument(metavar="SUBMISSIONS", help="One file, a folder or a zip.")],
+    submissions: Annotated[Path, Argument(metavar="SUBMISSIONS", help="One file, a folder, a zip or a tar.")],
     out: Annotated[Path | None, Option(metavar="DIR", help="Write the gradebook and the feedback here.")] = None,
     roster: Annotated[Path | None, Option(metavar="FILE.csv", help="A Canvas or Moodle export to fill in.")] = None,
     column: Annotated[str | None, Option(metavar="TITLE", help="The roster's column for these grades.")] = None,

@@ -78,6 +78,11 @@ class Assignment:
     def max_score(self) -> float:
         return round(sum(question.points for question in self.questions), 6)
 
+    @property
+    def holds_answers(self) -> bool:
+        """Whether students must not see the file."""
+        return any(question.answer for question in self.questions)
+
     def exercise(self, question: Question) -> Exercise:
         if question.returns:
             return formula_exercise(question.arguments, _listed(question.returns), _listed(question.within), self.gym)

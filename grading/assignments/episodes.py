@@ -21,37 +21,46 @@ from .shrinking import plainer_numbers
 _TD, _Q_LEARNING, _SARSA, _EPISODE = (0, 2, 3, 5), (0, 1, 2, 3, 5), (0, 1, 2, 3, 4, 5), (0, 1, 2)
 
 
-def _walk(rng: Generator, length: int, states: int = 4, scale: float = 1, ending: float = 0, **settings: Any) -> Case:
-    """A random walk from a table that is not zero. An episode ends now and then, and the next starts anywhere."""
-    P, steps = random_mdp("garnet", states, 3, seed=rng).P, []
-    state, action = int(rng.integers(states)), int(rng.integers(3))
+def _walk(
+    rng: Generator, length: int, states: int = 4, actions: int = 3, scale: float = 1, ending: float = 0, **settings: Any
+) -> Case:
+    """A random walk from a table that is not zero. Every fourth step, from the second, pays nothing.
+
+    An episode ends with the probability `ending`, and the next starts anywhere.
+    """
+    P, steps = random_mdp("garnet", states, actions, seed=rng).P, []
+    state, action = rng.integers((states, actions)).tolist()
     for time in range(length):
-        after, next_action = int(rng.choice(states, p=P[state, action])), int(rng.integers(3))
+        after, next_action = int(rng.choice(states, p=P[state, action])), int(rng.integers(actions))
         terminated = bool(ending) and (time == 2 or rng.random() < ending)
-        steps.append((state, action, round(scale * rng.uniform(1, 4), 1), after, next_action, terminated))
-        state, action = (int(rng.integers(states)), int(rng.integers(3))) if terminated else (after, next_action)
-    table = scale * rng.permutation(np.arange(1, 3 * states + 1)).reshape(states, 3) / 4
+        reward = 0.0 if time % 4 == 1 else round(scale * rng.uniform(1, 4), 1)
+        steps.append((state, action, reward, after, next_action, terminated))
+        state, action = rng.integers((states, actions)).tolist() if terminated else (after, next_action)
+    table = scale * rng.permutation(np.arange(1, actions * states + 1)).reshape(states, actions) / 4
     return {"table": table, "steps": steps, "gamma": 0.9, "alpha": 0.1, "lam": 0.8, "power": 0.7} | settings
 
 
-def _checks(rng: Generator, episodic: bool = True) -> list[Check]:
+def _checks(rng: Generator, learner: bool = True) -> list[Check]:
+    """A learner changes its table at each step. Otherwise the steps are one episode, and the table is only read."""
     walk = partial(_walk, rng)
     others = [
-        walk(12, gamma=0.5, alpha=0.7, lam=0.3, power=1.0),
-        walk(12, gamma=0.99, alpha=0.3, lam=1.0, power=0.55),
+        walk(12, actions=2, gamma=0.5, alpha=0.7, lam=0.3, power=1.0),
+        walk(20, actions=5, gamma=0.99, alpha=0.3, lam=1.0, power=0.55),
+        walk(12, gamma=0.7, alpha=1.0, lam=0.0, power=0.9),
     ]
     ending = Check(
         "episodes that end",
         "After a terminated transition nothing follows: the target is the reward alone, and any traces start afresh.",
         [walk(25, ending=0.25) for _ in range(3)],
     )
+    again = "Take the steps in order, each with the latest table." if learner else "Every visit adds a term of its own."
     return [
         Check("a few steps", "Start from the table that you are given.", [walk(3, 6), walk(4, 6), walk(2, 6)]),
-        Check("repeated visits", "Take the steps in order, each with the latest table.", [walk(30, 2), walk(30)]),
+        Check("repeated visits", again, [walk(30, 2), walk(30)]),
         Check("negative values", "Values and rewards can be below zero.", [walk(15, scale=-1), walk(15, scale=-900)]),
-        Check("other settings", "Use the discount and the other numbers that you are given.", others),
+        Check("other settings", "Use the discount, the other numbers and the sizes that you are given.", others),
         Check("a long list", "Every step counts, however small its effect.", [walk(1200, 6, gamma=0.99)]),
-        *([ending] if episodic else []),
+        *([ending] if learner else []),
     ]
 
 
@@ -81,10 +90,9 @@ def _exercise(
             table: case["table"][:, 0] if columns == _TD else case["table"],
             steps: [tuple(step[column] for column in columns) for step in case["steps"]],
         } | {name: case[name] for name in settings}
-        truth = reference(*arguments.values())
-        return Trial(case, arguments, (judges.close_to(result, truth, judges.allowance(truth, None)),))
+        return Trial(case, arguments, (judges.replaying(result, reference(*arguments.values())),))
 
-    checks = partial(_checks, episodic=columns != _EPISODE)
+    checks = partial(_checks, learner=columns != _EPISODE)
     return Exercise(names, (Output(result, f"`{result}` is {rule}, to within rounding"),), checks, trial, _simpler)
 
 

@@ -18,10 +18,10 @@ from .shrinking import plainer_numbers, subsets
 _BY_COORDINATE = ("theta", "linear", "cubic", "batches")
 
 
-def _case(rng: Generator, count: int, dimension: int, **settings: Any) -> Case:
+def _case(rng: Generator, count: int, dimension: int, rounds: int = 3, **settings: Any) -> Case:
     """The directions are far from dependent, so that every way to orthogonalise them is accurate."""
     while True:
-        batches = rng.standard_normal((3, count, dimension)).round(2)
+        batches = rng.standard_normal((rounds, count, dimension)).round(2)
         if all(np.linalg.cond(batches[0, at : at + dimension]) < 30 for at in range(0, count, dimension)):
             break
     theta, linear, cubic = (rng.choice([-1, 1], (3, dimension)) * rng.uniform(0.3, 1, (3, dimension))).round(2)
@@ -31,12 +31,12 @@ def _case(rng: Generator, count: int, dimension: int, **settings: Any) -> Case:
 
 def _checks(rng: Generator) -> list[Check]:
     case = partial(_case, rng)
-    others = [case(3, 4, sigma=0.5, alpha=0.02), case(3, 4, sigma=0.01, offset=-20.0)]
+    others = [case(3, 4, rounds=5, sigma=0.5, alpha=0.02), case(3, 4, rounds=1, sigma=0.05, offset=-5.0)]
     return [
         Check("as many directions as dimensions", "Each row is one direction.", [case(3, 3), case(4, 4)]),
-        Check("fewer directions", "N counts the directions, not the dimensions.", [case(2, 5), case(3, 4)]),
-        Check("more directions", "N counts the directions, and can exceed d.", [case(6, 2), case(8, 3)]),
-        Check("other settings", "Use the numbers that you are given.", others),
+        Check("fewer directions", "There are N directions, and N can be less than d.", [case(2, 5), case(3, 4)]),
+        Check("more directions", "N can exceed d, and need not be a multiple of it.", [case(6, 2), case(8, 3)]),
+        Check("other settings", "Use the numbers and the sizes that you are given.", others),
     ]
 
 
@@ -62,8 +62,7 @@ def _exercise(parameters: str, result: str, meaning: str, reference: Callable[..
     def trial(case: Case) -> Trial:
         known = case | {"F": Objective(case["offset"], case["linear"], case["cubic"]), "directions": case["batches"][0]}
         arguments = {name: known[name] for name in parameters.split()}
-        truth = reference(*arguments.values())
-        return Trial(case, arguments, (judges.close_to(result, truth, judges.allowance(truth, None)),))
+        return Trial(case, arguments, (judges.replaying(result, reference(*arguments.values())),))
 
     output = Output(result, f"`{result}` is {meaning}, to within rounding")
     return Exercise(tuple(parameters.split()), (output,), _checks, trial, _simpler)
@@ -72,7 +71,7 @@ def _exercise(parameters: str, result: str, meaning: str, reference: Callable[..
 def _orthogonal_trial(case: Case) -> Trial:
     """A direction may come out reversed, as it does from a QR factorisation."""
     truth = orthogonalised(case["batches"][0])
-    close = judges.close_to("directions", truth, judges.allowance(truth, None))
+    close = judges.replaying("directions", truth)
 
     def judge(answer: Any) -> None:
         given = judges.as_array(answer, "directions", truth.shape)

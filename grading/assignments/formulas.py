@@ -26,6 +26,7 @@ _OWN = {
     name: Input(name, type, domain, "", inputs()["c"].notation)
     for name, type, domain in (("policy", POLICY, Domain.SIMPLEX), ("tol", SCALAR, Domain.UNIT))
 }
+_OPTIMA = (parse_term("Vstar"), parse_term("Q(Vstar)"))
 _OUTPUT_NAMES = {POLICY: "policy", VECTOR: "values", TABLE: "table"}
 
 
@@ -66,7 +67,7 @@ class _Result:
 
     @property
     def is_optimal(self) -> bool:
-        return self.greedy_for in (parse_term("Vstar"), parse_term("Q(Vstar)"))
+        return self.greedy_for in _OPTIMA
 
     @property
     def property(self) -> str:
@@ -78,7 +79,7 @@ class _Result:
         worth = "has the values of" if self.term.type == POLICY else "equals"
         return f"`{self.name}` {worth} `{term_text(self.term)}`, to within {bound}"
 
-    def judge(self, case: Case, world: World) -> Judge:
+    def judge(self, case: Case, world: World, iterative: bool) -> Judge:
         mdp, truth = model_of(case), _value(world, self.term)
         within = float(_value(world, self.within)) if self.within else None
         if within and within < 0:
@@ -89,7 +90,8 @@ class _Result:
         if self.term.type == POLICY:
             values = operators.policy_values(mdp, truth)
             return judges.worth(self.name, mdp, values, judges.allowance(values, within, case["gamma"]))
-        return judges.close_to(self.name, truth, judges.allowance(truth, within, case["gamma"]))
+        allowed = judges.allowance(truth, within, case["gamma"])
+        return judges.close_to(self.name, truth, allowed, case["gamma"], iterative)
 
 
 def _result(text: str, within: Term | None) -> _Result:
@@ -111,6 +113,10 @@ class _Formulas:
     results: list[_Result]
     gym: bool
 
+    @property
+    def iterative(self) -> bool:
+        return _OWN["tol"] in self.given.values()
+
     def _variables(self) -> list[Input]:
         asked = [term for result in self.results for term in (result.term, result.within) if term]
         names = input_names(parts_of(*self.given.values(), *asked))
@@ -130,11 +136,10 @@ class _Formulas:
                 raise InputError(f"the grader cannot draw {entry.name}, which is {entry.type.with_article}")
 
     def checks(self, rng: Generator) -> list[Check]:
-        iterative = _OWN["tol"] in self.given.values()
-        exacting = iterative and all(result.within is _OWN["tol"] for result in self.results)
+        exacting = self.iterative and all(result.within is _OWN["tol"] for result in self.results)
         return [
             check._replace(cases=[case | self._drawn(rng, case) for case in check.cases])
-            for check in planning_checks(rng, iterative, exacting, episodic=self.gym)
+            for check in planning_checks(rng, self.iterative, exacting, episodic=self.gym)
         ]
 
     def _drawn(self, rng: Generator, case: Case) -> Case:
@@ -146,7 +151,7 @@ class _Formulas:
         batch = {name: np.asarray(x, dtype=float)[None] for name, x in values.items()}
         world = World(Instance({"S": mdp.states, "A": mdp.actions}, batch))
         arguments = {name: self._passed(term, case, world) for name, term in self.given.items()}
-        judged = tuple(result.judge(case, world) for result in self.results)
+        judged = tuple(result.judge(case, world, self.iterative) for result in self.results)
         return Trial(case, arguments, judged, effort=max(1, mdp.states // 4))
 
     def _passed(self, term: Term, case: Case, world: World) -> Any:

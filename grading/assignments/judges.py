@@ -10,6 +10,9 @@ from ...solvers.planning import policy_table
 from .exercise import Judge, Malformed, Wrong
 
 ROUNDING = 1e-6  # relative; the error allowed where a question states no tolerance
+REPLAY_ROUNDING = 1e-4  # relative; for long sums and difference quotients, which a student may do in float32
+SINGLE_EPSILON = float(np.finfo(np.float32).eps)
+_CLOSE = 1e-3  # relative; an iteration that is this near has the right fixed point
 NEAR_TIE = 2e-5  # relative; twice what numpy's isclose calls equal, as many use that to find ties
 
 
@@ -22,6 +25,8 @@ def separated(answer: Any, names: list[str]) -> list[Any]:
     """One part for each output."""
     if len(names) == 1:
         return [answer]
+    if isinstance(answer, dict) and answer.keys() == set(names):
+        return [answer[name] for name in names]
     if not isinstance(answer, list) or len(answer) != len(names):
         raise Malformed(f"It should return ({', '.join(names)}), but returned {brief(answer)}.")
     return answer
@@ -29,8 +34,10 @@ def separated(answer: Any, names: list[str]) -> list[Any]:
 
 def as_array(answer: Any, name: str, *shapes: tuple[int, ...]) -> Array:
     """Finite numbers in one of the shapes, give or take axes of length 1."""
+    if answer is None:
+        raise Malformed(f"It should return {name}, but returned None. Is a `return` missing?")
     try:
-        array = np.array(_nested(answer), dtype=float)
+        array = np.array(_floats(listed(answer)), dtype=float)
     except (ValueError, TypeError, OverflowError, RecursionError, InputError):
         raise Malformed(f"{name} should hold numbers, but is {brief(answer)}.") from None
     if not np.isfinite(array).all():
@@ -41,34 +48,52 @@ def as_array(answer: Any, name: str, *shapes: tuple[int, ...]) -> Array:
     raise Malformed(f"{name} should have the shape {shapes[0]}, but has {array.shape}.")
 
 
-def _nested(answer: Any) -> Any:
-    """Dictionaries by state become lists, and fractions become floats."""
+def listed(answer: Any) -> Any:
+    """Dictionaries by state, or by state and action, become lists."""
     if isinstance(answer, dict):
         answer = [answer.get(str(index)) for index in range(len(answer))]
+    return list(map(listed, answer)) if isinstance(answer, list) else answer
+
+
+def _floats(answer: Any) -> Any:
     if isinstance(answer, list):
-        return [_nested(entry) for entry in answer]
+        return list(map(_floats, answer))
     return float(numbers.rational(answer)) if isinstance(answer, str) else answer
 
 
-def allowance(truth: Array, within: float | None, gamma: float = 0) -> float:
+def _size(truth: Array) -> float:
+    return max(1.0, float(abs(truth).max()))
+
+
+def allowance(truth: Array, within: float | None, gamma: float) -> float:
     """The stated tolerance, plus what rounding can add up to over the horizon."""
-    scale = max(1.0, float(abs(truth).max()))
-    return ROUNDING * scale if within is None else within + 16 * EPSILON * scale / (1 - gamma)
+    return ROUNDING * _size(truth) if within is None else within + 16 * EPSILON * _size(truth) / (1 - gamma)
 
 
-def close_to(name: str, truth: Array, allowed: float) -> Judge:
+def close_to(name: str, truth: Array, allowed: float, gamma: float = 0, iterative: bool = False) -> Judge:
+    """An answer in float32 is also allowed the rounding of that type, which may well exceed the tolerance."""
+
     def judge(answer: Any) -> None:
         given = as_array(answer, name, truth.shape)
+        is_single = np.array_equal(given, given.astype(np.float32))
+        limit = allowed + is_single * 2 * SINGLE_EPSILON * abs(truth).max() / (1 - gamma)
         errors = abs(given - truth)
-        if errors.max() > allowed:
+        if errors.max() > limit:
             index = np.unravel_index(errors.argmax(), truth.shape)
             place = f"{name}[{', '.join(map(str, index))}]" if index else name
+            is_close = iterative and errors.max() < _CLOSE * abs(truth).max()
             raise Wrong(
                 f"{place} is {given[index]:.10g} where it should be {truth[index]:.10g}: "
-                f"an error of {errors.max():.3g}, and at most {allowed:.3g} is allowed."
+                f"an error of {errors.max():.3g}, and at most {limit:.3g} is allowed."
+                + (" That is close, so look at when the loop stops, and at any rounding." if is_close else "")
             )
 
     return judge
+
+
+def replaying(name: str, truth: Array) -> Judge:
+    """For a rule that has just one answer, however it is computed."""
+    return close_to(name, truth, REPLAY_ROUNDING * _size(truth))
 
 
 def worth(name: str, mdp: MDP, truth: Array, allowed: float) -> Judge:
@@ -88,7 +113,7 @@ def worth(name: str, mdp: MDP, truth: Array, allowed: float) -> Judge:
 
 def maximising(name: str, mdp: MDP, q: Array, within: float | None) -> Judge:
     """Any policy will do that is greedy for the table, whichever way it breaks ties."""
-    allowed = (within or 0) + NEAR_TIE * max(1.0, abs(q).max())
+    allowed = (within or 0) + NEAR_TIE * _size(q)
 
     def judge(answer: Any) -> None:
         chosen = operators.mean(q, _policy(answer, name, mdp))

@@ -145,10 +145,14 @@ def _small_advantage(rng: Generator) -> Iterator[Case]:
 
 @_check("one slow state", "Stop only when the largest absolute change, over all states, is small enough.", "iterative")
 def _slow_state(rng: Generator) -> Iterator[Case]:
-    """The slow states stay where they are and earn for ever. The others fall at once into a sink."""
+    """The slow states stay where they are and earn for ever. The others fall at once into a sink.
+
+    In one case the largest value is among the others, so that the norm of the values settles before they do.
+    """
     for states, gamma, slow in ((24, 0.5, {9: 1}), (4, 0.8, {0: -1}), (4, 0.8, {3: 1}), (4, 0.8, {0: 1, 2: -1})):
         P, R = np.zeros((states, 2, states)), rng.integers(1, 9, (states, 2)) / 4
         P[..., 1], R[1], pay = 1, 0, rng.integers(20, 40) / 4
+        R[2] += 10 * pay * (3 in slow)
         for state, sign in slow.items():
             P[state], R[state] = np.eye(states)[state], sign * pay
         yield _settled(rng, {"P": P, "R": R, "gamma": gamma, "tol": 1e-3})

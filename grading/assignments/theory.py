@@ -1,5 +1,6 @@
 """Questions whose answer is a constant, a step-size schedule or a counterexample."""
 
+import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, partial
@@ -14,16 +15,25 @@ from ...experiments.searching import searched
 from ...experiments.witness import Witness
 from ...mdp import MDP, InputError, numbers
 from ...mdp.formats import native
+from ...mdp.validation import ROUNDING_LIMIT
 from ...theory import Statement, parse
+from ...theory.language.terms import Domain, Input
 from ...theory.language.truth import judge as judge_instance
 from ...theory.language.types import POLICY
 from ...theory.language.vocabulary import MODEL
 from .exercise import Case, Check, Exercise, Malformed, Output, Trial, Undecided, Wrong
-from .judges import brief
+from .judges import brief, listed
 
 MAX_ENTRIES = 3000  # in a counterexample
 MAX_DIGITS = 40
 _INSTANCES = 20_000
+# Other ways to write a schedule that can mean only one thing. 1/2n is not among them.
+_SPELLINGS = {
+    r"\^": "**",
+    r"\b(?:np|numpy|math|sp|sympy)\.": "",
+    r"\bln\b": "log",
+    r"((?:^|[(+])\s*[\d.]+)\s*n\b": r"\1*n",
+}
 _CONDITIONS = {
     "sum_diverges": ("the sum of the steps is finite", "the sum of the steps diverges"),
     "squares_converge": ("the sum of their squares diverges", "the sum of their squares is finite"),
@@ -85,9 +95,13 @@ def schedule_exercise(wanted: dict[str, bool]) -> Exercise:
     def judge(_: Case, answer: Any) -> None:
         from ...theory.schedules import step_size_conditions
 
-        if not isinstance(answer, str | int | float):
-            raise InputError('a schedule is an expression in quotes, such as "1/n**2"')
-        found = step_size_conditions(str(answer))
+        text = " ".join(str(answer).split())
+        for spelling, meaning in _SPELLINGS.items():
+            text = re.sub(spelling, meaning, text)
+        try:
+            found = step_size_conditions(text)
+        except InputError as error:  # it may well be right, and the student had no grader to try it on
+            raise Undecided(f"The grader cannot use {brief(answer)}: {error}. Ask your teacher to mark it.") from None
         if found.negative or any(getattr(found, name) is (not holds) for name, holds in wanted.items()):
             raise Wrong(f"For {brief(answer)}: {found.reason}")
         if any(getattr(found, name) is None for name in wanted):
@@ -104,7 +118,7 @@ def counterexample_exercise(text: str, assume: Sequence[str]) -> Exercise:
         witness = _witness(statement, answer)
         if not verdicts.failure_of(statement, witness):
             counts = judge_instance(statement, witness.instance(statement)).counts
-            reason = "has the wrong shapes, lies outside the variables' ranges or does not meet the assumptions"
+            reason = "has a number outside its range, does not meet the assumptions or leaves a side undefined"
             raise Wrong("The statement holds on this instance." if counts else f"This instance {reason}.")
 
     return _written(f"the answer is an instance on which this fails: {_assuming(text, assume)}", judge)
@@ -114,21 +128,37 @@ def _witness(statement: Statement, answer: Any) -> Witness:
     if not isinstance(answer, dict):
         raise InputError(f"a counterexample is a dictionary with {', '.join(statement.inputs)}")
     given = {name: _texts(answer[name]) for name in (*MODEL, *statement.inputs, *statement.axes) if name in answer}
-    if not set(MODEL) & set(statement.inputs) and not set(MODEL) <= set(given):
-        return Witness(None, given)
-    if missing := [name for name in MODEL if name not in given]:
+    if missing := [name for name in (*MODEL * statement.involves_model, *statement.inputs) if name not in given]:
         raise InputError(f"it has no {missing[0]}")
+    if not set(MODEL) <= set(given):
+        return Witness(None, given)
     mdp = MDP(*(np.array(given.pop(name), dtype=object) for name in MODEL))
-    for name, entry in statement.inputs.items():
-        if entry.type == POLICY and np.ndim(given.get(name, 0)) == 1:  # one action for each state
-            given[name] = [[str(int(str(a) == action)) for a in range(mdp.actions)] for action in given[name]]
-    return Witness(native.to_json(mdp), given)
+    variables = {name: _fitted(entry, given[name], mdp) for name, entry in statement.inputs.items() if name in given}
+    return Witness(native.to_json(mdp), given | variables)
+
+
+def _fitted(entry: Input, value: Any, mdp: MDP) -> Any:
+    """A number stands for a constant vector, a list of actions for a policy, and 0.333 for a probability of 1/3."""
+    if not set(entry.type.axes) <= {"S", "A"}:
+        return value
+    shape = tuple(mdp.R.shape["SA".index(axis)] for axis in entry.type.axes)
+    if entry.type == POLICY and np.ndim(value) == 1:
+        value = [[int(str(a) == action) for a in range(mdp.actions)] for action in value]
+    x = numbers.exact(np.array(value, dtype=object) if np.ndim(value) else np.full(shape, value, dtype=object))
+    if x.shape != shape:
+        raise InputError(f"{entry.name} should have the shape {shape}, but has {x.shape}")
+    if entry.domain == Domain.SIMPLEX:
+        sums = x.sum(axis=-1, keepdims=True)
+        if (x < 0).any() or (abs(sums - 1) > numbers.rational(ROUNDING_LIMIT)).any():
+            raise InputError(f"{entry.name} should hold probabilities that sum to 1")
+        x = x / sums
+    return numbers.texts(x)
 
 
 def _texts(value: Any) -> Any:
     try:
-        array = np.array(value, dtype=object)
-    except ValueError:
+        array = np.array(listed(value), dtype=object)
+    except (ValueError, RecursionError):
         raise InputError("it is nested too deeply") from None
     if array.size > MAX_ENTRIES:
         raise InputError(f"an array may have at most {MAX_ENTRIES:,} entries")
@@ -137,6 +167,8 @@ def _texts(value: Any) -> Any:
 
 def _number(value: Any) -> Any:
     """A float stands for the simple fraction that it rounds from, so that 1/3 may be written without quotes."""
+    if isinstance(value, list):
+        raise InputError("a list stands where a number should, as when rows differ in length")
     if len(str(value)) > MAX_DIGITS:
         raise InputError(f"a number may have at most {MAX_DIGITS} characters")
     if (

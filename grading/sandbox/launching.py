@@ -12,6 +12,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
+from ...mdp import InputError
+
 _HERE = Path(__file__).resolve().parent
 _BOOT = f"import sys; sys.path.insert(0, {str(_HERE)!r}); import guest.starting as s; del sys.path[0]; s.main()"
 _INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "SYSTEMROOT", "APPDATA")
@@ -53,17 +55,20 @@ class Sandbox:
     """
 
     def __init__(self, hidden: Iterable[Path] = (), strict: bool = True, user: int | None = None) -> None:
-        bellmark = [folder for folder in _HERE.parents[1].iterdir() if (folder / "__init__.py").exists()]
-        secrets = [str(path.resolve()) for path in (*bellmark, *hidden)]
-        self._settings = {"hidden": secrets, "strict": strict, "user": user}
+        self._hidden, self._strict, self._user = [path.resolve() for path in hidden], strict, user
         self._control: socket.socket | None = None
 
     def __enter__(self) -> Self:
+        """This may happen on another machine than the one that made the sandbox."""
+        if self._strict and (lack := why_not_isolated()):
+            raise InputError(f"submitted code cannot be isolated on {socket.gethostname()}: {lack}")
         self._resources = ExitStack()
         if sys.platform == "linux":
+            bellmark = [each.resolve() for each in _HERE.parents[1].iterdir() if (each / "__init__.py").exists()]
+            settings = {"hidden": list(map(str, bellmark + self._hidden)), "strict": self._strict, "user": self._user}
             self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             with theirs:
-                order = ["fork_on_request", [theirs.fileno(), self._settings]]
+                order = ["fork_on_request", [theirs.fileno(), settings]]
                 server = _python(order, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
             self._resources.enter_context(server)
             self._resources.enter_context(self._control)

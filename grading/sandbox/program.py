@@ -55,6 +55,7 @@ class Program:
         self.sandbox, self.files, self.entry, self.name = sandbox, files, entry, name
         self.limits, self.skipped, self.parameters = limits, skipped, list(parameters)
         self.notes: list[str] = []
+        self.absent = ""  # modules that are not installed, once a call may have failed for want of them
         self._watchdog: Watchdog | None = None
         self._resources = ExitStack()
         self._seconds_left = CALLS_OF_TIME * limits.seconds
@@ -63,7 +64,7 @@ class Program:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop()
+        self.stop()
 
     def __call__(self, arguments: Sequence[Any], share: float = 1) -> Any:
         """The answer as plain data. The call gets `share` times the usual time."""
@@ -78,6 +79,7 @@ class Program:
             watchdog.allow(math.inf)
             self._seconds_left -= watchdog.spent - before
         if "answer" not in reply:
+            self.absent = _text(reply.get("absent") or self.absent)
             raise Failure(_text(reply.get("error")), f"It raised {_text(reply.get('detail'))}")
         return reply["answer"]
 
@@ -97,7 +99,7 @@ class Program:
             self.notes = [_text(note) for note in notes[:5]] if isinstance(notes, list) else []
             self.notes += [f"{place}: this statement hung or ended the program" for place in self.skipped]
             if not reply.get("loaded"):
-                self._stop()
+                self.stop()
                 raise Failure("missing", f"{self.entry} does not define {self.name}.")
             return watchdog
 
@@ -114,7 +116,7 @@ class Program:
                 return
             left[essential] -= watchdog.spent - before
             request, essential = None, bool(reply.get("essential"))
-        self._stop()
+        self.stop()
         raise Failure("stopped", "It has too many statements.")
 
     def _start(self) -> Watchdog:
@@ -140,7 +142,7 @@ class Program:
                 return reply
         except (OSError, ValueError, RecursionError):
             pass
-        self._stop()
+        self.stop()
         if watchdog.offence == "time":
             raise Failure("time", f"It did not finish within {watchdog.allowed:.3g} s.")
         reasons = {
@@ -150,7 +152,8 @@ class Program:
         }
         raise Failure("stopped", reasons[watchdog.offence])
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
+        """Ends the child. The next call loads the submission afresh."""
         self._watchdog = None
         self._resources.close()
 

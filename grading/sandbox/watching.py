@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -59,11 +60,20 @@ class Watchdog:
 
 
 def _activity(pid: int) -> tuple[float, bool, int]:
-    """The processor time so far, whether the process is idle by its own choice, and its number of threads."""
+    """The processor time so far, whether all threads are idle by their own choice, and the number of threads."""
     if sys.platform != "linux":
         return 0, True, 1
-    fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"), fields[0] not in b"RDT", int(fields[17])
+    process = Path(f"/proc/{pid}")
+    fields, states = _status(process), set()
+    for thread in islice((process / "task").iterdir(), MAX_THREADS):
+        with suppress(OSError):  # it has just ended
+            states.add(_status(thread)[0])
+    seconds = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return seconds, states.isdisjoint({b"R", b"D", b"T"}), int(fields[17])
+
+
+def _status(task: Path) -> list[bytes]:
+    return (task / "stat").read_bytes().rpartition(b")")[2].split()
 
 
 def _overfull(scratch: Path) -> bool:

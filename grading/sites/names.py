@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ..archives import is_archive
+
 # Canvas: the student's name in lower case, LATE if so, their id, then the file's id and name, or a text entry.
 _CANVAS = re.compile(
     r"(?:(?P<name>[\w-]*?)_)??(?P<late>LATE_|late_)?(?P<id>anon_[A-Za-z0-9]+|\d+)_"
@@ -32,7 +34,7 @@ def moodle_owner(parts: tuple[str, ...]) -> Owner | None:
 
 def canvas_owner(parts: tuple[str, ...]) -> Owner | None:
     for at, part in enumerate(parts):
-        if (at == len(parts) - 1 or part.lower().endswith(".zip")) and (found := _CANVAS.fullmatch(part)):
+        if (at == len(parts) - 1 or is_archive(part)) and (found := _CANVAS.fullmatch(part)):
             below = (_RESUBMITTED.sub("", found["file"] or part), *parts[at + 1 :])
             return Owner(found["name"] or found["id"], found["id"], bool(found["late"]), below)
     return None

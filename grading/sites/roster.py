@@ -111,13 +111,17 @@ class Roster:
                 each.notes.append("It matches no row of the roster, or not one alone, and is not in the gradebook.")
         return [found.get(person) for person in self.people]
 
-    def filled(self, marks: Sequence[Marked]) -> bytes:
-        """`marks` has an entry for each person. An excuse stays, and so does a grade where nothing was graded."""
+    def filled(self, marks: Sequence[Marked], whole_class: bool) -> bytes:
+        """`marks` has an entry for each person. An excuse stays, and so does a grade where nothing was graded.
+
+        Only when the `whole_class` was graded does a missing submission get 0.
+        """
         rows = [list(row) for row in self.rows]
         for person, marked, maximum in zip(self.people, marks, self._maxima, strict=True):
             row = rows[person.row]
             before = row[self.column].strip().strip("-")
-            if before.upper() == "EX" or (before and marked.status != "graded"):
+            is_elsewhere = marked.status == "missing" and not whole_class
+            if before.upper() == "EX" or (before and marked.status != "graded") or is_elsewhere:
                 continue
             score = points_text(marked.score * (maximum / marked.max_score if maximum and marked.max_score else 1))
             row[self.column] = score.replace(".", ",") if "," in self._cell(person.row, "maximumgrade") else score

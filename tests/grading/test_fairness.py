@@ -27,6 +27,11 @@ def marked():
         yield mark_all
 
 
+def only(name, question):
+    assignment = load_assignment(name)
+    return replace(assignment, questions=[each for each in assignment.questions if each.name == question])
+
+
 @pytest.mark.parametrize("name", built_in_names())
 def test_correct_solutions_get_full_marks(name, solutions, marked):
     for each in marked(load_assignment(name), solutions(name)["correct"]):
@@ -99,11 +104,10 @@ def policy_iteration(P, R, gamma, tol): return [], [-1] * len(R)
     [("planning", "floored", 1), ("planning", "mean_change", 3), ("planning-gym", "signed_change", 1)],
 )
 def test_the_example_in_the_feedback_is_small_and_repeats_the_fault(name, bug, states, solutions, marked):
-    file, assignment = solutions(name), load_assignment(name)
+    file = solutions(name)
     base, old, new = file["bugs"]["value_iteration"][bug]
     code = file["correct"][base].replace(old, new)
-    only = [each for each in assignment.questions if each.name == "value_iteration"]
-    (marks,) = marked(replace(assignment, questions=only), {bug: code})[0].questions
+    (marks,) = marked(only(name, "value_iteration"), {bug: code})[0].questions
     assert "Broken property: `values` equals `Vstar`" in marks.feedback
     assert len(marks.example.mdp["R"]) == states
     scope = {"np": np}
@@ -112,6 +116,40 @@ def test_the_example_in_the_feedback_is_small_and_repeats_the_fault(name, bug, s
     exec(setup, scope)
     truth = enumerated_optimum({key: np.array(value) for key, value in marks.example.mdp.items()})
     assert abs(eval(call, scope)[0] - truth).max() > scope["tol"]
+
+
+@pytest.mark.parametrize(
+    "question, ending, advice",
+    [
+        ("value_iteration", "return right(*given)[::-1]", "order should be (values, policy)"),
+        ("policy_evaluation", "right(*given)", "Is a `return` missing?"),
+        ("policy_evaluation", "return right(*given).round(4)", "That is close"),
+        ("policy_evaluation", "seen.append(1); return right(*given) * len(seen)", "As the first call"),
+    ],
+)
+def test_the_feedback_points_at_the_cause(question, ending, advice, solutions, marked, monkeypatch):
+    monkeypatch.setattr(marking, "MAX_SHRINKS", 0)
+    right = solutions("planning")["correct"]["vectorised"].replace(question, "right")
+    code = f"{right}\ndef {question}(*given, seen=[]): {ending}"
+    assert advice in marked(only("planning", question), {"ann": code})[0].questions[0].feedback
+
+
+def test_the_teacher_is_asked_where_a_zero_may_be_unfair(quick, answer, marked):
+    codes = {
+        "misspelt": answer.replace("def sweep", "def Sweep"),
+        "library": answer.replace("return (R + gamma * P @ v).max(axis=1)", "import tensors; return tensors.max(v)"),
+        "left out": answer.replace("def sweep", "def helper"),
+    }
+    misspelt, library, left_out = (each.notes for each in marked(load_assignment(quick), codes))
+    assert "there is a Sweep" in misspelt[0]
+    assert "does not have tensors" in library[0]
+    assert not left_out
+    theory = only("theory", "convergent_steps")
+    for each in marked(theory, {"a": 'convergent_steps = "1/2n"', "b": "convergent_steps = lambda n: 1/n"}):
+        assert (each.score, each.notes) == (
+            0,
+            ["convergent_steps could not be judged, and needs a mark from the teacher."],
+        )
 
 
 def test_a_regrade_is_the_same_for_any_number_of_workers(quick, files, answer):

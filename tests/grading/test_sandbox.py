@@ -5,14 +5,16 @@ import socket
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from bellmark.grading import grade
-from bellmark.grading.sandbox import Failure, Limits, Program, Sandbox, launching
+from bellmark.grading.sandbox import Failure, Limits, Program, Sandbox, launching, watching
 from bellmark.grading.sandbox.watching import MAX_THREADS
+from bellmark.mdp import InputError
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +127,24 @@ def test_a_few_threads_are_allowed_but_not_many(run):
 @pytest.mark.parametrize("body", ["while True: pass", "import time; time.sleep(99)", "while True: os.write(1, b'x')"])
 def test_computing_sleeping_and_flooding_run_out_of_time(run, body):
     assert run(body, limits=Limits(seconds=0.2)) == "time"
+
+
+def test_waiting_for_ones_own_busy_thread_is_not_sleeping(sandbox):
+    """Or else the time in which that thread waits for a core would count."""
+    code = "import hashlib, threading\nbusy = lambda: hashlib.pbkdf2_hmac('sha256', b'', b'', 10**9)\n"
+    code += "def f(): threading.Thread(target=busy).start()"
+    with Program(sandbox, {"a.py": code}, "a.py", "f", Limits(), []) as program:
+        program([])
+        time.sleep(0.05)  # for the main thread to go to sleep
+        _, idle, threads = watching._activity(program._watchdog.child.pid)
+    assert (idle, threads) == (False, 2)
+
+
+def test_a_worker_that_cannot_isolate_refuses_though_the_teachers_machine_could(monkeypatch):
+    made_elsewhere = Sandbox()
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(InputError, match="cannot be isolated"), made_elsewhere:
+        pass
 
 
 @pytest.mark.parametrize("forged", [b"[]\n", b"\xff\n", b"[" * 10**5 + b"\n", b'{"error": [], "detail": 1}\n'], ids=len)

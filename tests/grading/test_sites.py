@@ -51,6 +51,17 @@ def test_canvas_grades_are_scaled_into_the_export(quick, files, answer, half, tm
     assert "no row of the roster" in by_name["newed"].notes[0]
 
 
+def test_late_work_graded_alone_costs_nobody_their_marks(quick, files, answer, tmp_path):
+    roster, out = files({"export.csv": CANVAS}, "site") / "export.csv", tmp_path / "out"
+    grade(quick, files({"doeann_11_901_hw.py": answer}), out, roster=roster, column="homework 1", seed=4, trust=True)
+    before = rows(out / "grades.csv")
+    late = files({"poecy_LATE_13_902_hw.py": answer}, "late")
+    seed, left_out = grade(quick, late, out, roster=roster, column="homework 1", trust=True).notes
+    assert ("--seed 4" in seed, "such as doeann" in left_out) == (True, True)
+    assert rows(out / "grades.old.csv") == before
+    assert [row[6] for row in rows(out / "canvas.csv")[3:]] == ["", "1.00", "50", "EX"]
+
+
 def test_the_roster_of_another_class_is_refused(quick, files, answer, tmp_path):
     roster = files({"export.csv": CANVAS}, "site") / "export.csv"
     with pytest.raises(InputError, match="such as 'zed'"):

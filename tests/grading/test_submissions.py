@@ -1,5 +1,6 @@
 import io
 import json
+import tarfile
 import zipfile
 
 import pytest
@@ -9,12 +10,46 @@ from bellmark.grading.submissions import read_submissions
 from bellmark.mdp import InputError
 
 CODE = "def sweep(): pass\n"
+OUTPUT = ["grades.csv", "results.json", "summary.html", "feedback/ann.html"]
+SCRIPT = """
+import argparse, colours
+from tqdm import tqdm
+parser = argparse.ArgumentParser()
+parser.add_argument("model")
+parser.add_argument("--axis", default=1)
+options, OFFSET = parser.parse_args(), 0
+
+def sweep(P, R, gamma, v):
+    print(colours.RED + "sweep", f"{colours.width() / 2:.1f}")
+    return np.array([max(row) for row in tqdm(iterable=table(P, R, gamma, v))]) + OFFSET
+
+def improve(P, R, gamma, v):
+    return argmax(table(P, R, gamma, v), options.axis)
+
+if __name__ == "__main__":
+    import numpy as np
+    from numpy import *
+    def table(P, R, gamma, v):
+        return R + gamma * P @ v
+    OFFSET = 1
+    while True:
+        input()
+"""
 
 
 def zipped(contents):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in contents.items():
             archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def tarred(contents):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
+        for name, content in contents.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content.encode()))
     return buffer.getvalue()
 
 
@@ -54,12 +89,16 @@ def test_work_is_taken_as_it_is_really_handed_in(quick, files, answer):
             "with starter/starter.py": f"{'#' * 999}\ndef sweep(*x): raise NotImplementedError",
             "with starter/done.py": answer,
             "zipped.zip": zipped({"hw/a.py": answer, "__MACOSX/hw/._a.py": "\0"}),
+            "tarred.tar.gz": tarred({"./hw/a.py": answer, "../._a.py": "\0"}),
+            "script.py": SCRIPT,
             "__MACOSX/._windows.PY": "\0",
             ".DS_Store": "\0",
         }
     )
     marked = grade(quick, folder, trust=True).submissions
-    students = "demos,exported,keywords,magics,nested,relative,renamed,split,windows,with starter,written,zipped"
+    students = (
+        "demos,exported,keywords,magics,nested,relative,renamed,script,split,tarred,windows,with starter,written,zipped"
+    )
     assert {each.student: each.score for each in marked} == dict.fromkeys(students.split(","), 10)
 
 
@@ -72,15 +111,15 @@ def test_ones_own_file_brings_what_it_imports_and_nothing_else(quick, files, ans
     assert set(read_submissions(path, ["sweep"])[0].files) == {"main.py"}
 
 
-@pytest.mark.parametrize(
-    "broken", ["    return (R + ", "    if v\n        pass", "    # to do", "\tx = 1\n        y = 2"]
-)
-def test_a_syntax_error_costs_only_its_function(quick, files, answer, broken):
-    code = answer.replace("    return (R + gamma * P @ v).max(axis=1)", broken)
-    sweep, improve = grade(quick, files({"ann.py": code}), trust=True).submissions[0].questions
-    assert (sweep.score, improve.score) == (0, 4)
-    assert "ann.py, line" in sweep.feedback
-    assert "SyntaxError" in sweep.feedback
+def test_a_syntax_error_costs_only_its_function(quick, files, answer):
+    bodies = ["    return (R + ", "    if v\n        pass", "    # to do", "\tx = 1\n        y = 2"]
+    right = "    return (R + gamma * P @ v).max(axis=1)"
+    folder = files({f"{number}.py": answer.replace(right, body) for number, body in enumerate(bodies)})
+    marked = grade(quick, folder, trust=True).submissions
+    assert [[marks.score for marks in each.questions] for each in marked] == [[0, 4]] * len(bodies)
+    for each in marked:
+        assert f"{each.student}.py, line" in each.questions[0].feedback
+        assert "SyntaxError" in each.questions[0].feedback
 
 
 def test_an_error_in_a_notebook_is_placed_by_its_cell(quick, files):
@@ -91,10 +130,11 @@ def test_an_error_in_a_notebook_is_placed_by_its_cell(quick, files):
 
 def test_what_cannot_be_read_is_listed(quick, files):
     folder = files({"a.pdf": "%PDF", "b.ipynb": "{", "c.zip": "PK", "d.py": "x".encode("utf-16"), "e.ipynb": "[]"})
+    files({"h.tar.gz": tarred({"a.py": CODE})[:40], "i.tar": "no tar", "j.rar": "Rar!"})
     (folder / "f").mkdir()
     (folder / "g.py").symlink_to(files({"key.py": CODE}, "teacher") / "key.py")
     marked = grade(quick, folder, trust=True).submissions
-    assert [(each.student, each.status, each.score) for each in marked] == [(s, "unreadable", 0) for s in "abcdefg"]
+    assert [(each.student, each.status, each.score) for each in marked] == [(s, "unreadable", 0) for s in "abcdefghij"]
     assert all(each.notes for each in marked)
 
 
@@ -102,7 +142,10 @@ def test_what_cannot_be_read_is_listed(quick, files):
     "names, expected",
     [
         (["class/ann.py", "class/bob.py"], [("ann", None), ("bob", None)]),
-        (["README.md", "hw/ann.py", "hw/bob.py"], [("ann", None), ("bob", None), ("README", None)]),
+        (["README.md", "hw/ann.py", "hw/bob.py"], [("ann", None), ("bob", None)]),
+        (["hw/ann.py", "hw/bob.py", *(f"marks/{name}" for name in OUTPUT)], [("ann", None), ("bob", None)]),
+        (["ann/hw.py", *(f"ann/{name}" for name in OUTPUT), "bob.py"], [("ann", None), ("bob", None)]),
+        ([f"Ann_7_assignsubmission_file_/out/{name}" for name in OUTPUT], [("Ann", "7")]),
         (["ann/hw.py"], [("ann", None)]),
         (["submissions/ann.py"], [("ann", None)]),
         (["ann.py", "ann.ipynb", "ann.pdf", "b.c.py"], [("ann", None), ("b.c", None)]),
@@ -123,8 +166,9 @@ def test_what_cannot_be_read_is_listed(quick, files):
     ],
 )
 def test_files_go_to_their_owners(files, names, expected):
-    download = files({"all.zip": zipped(dict.fromkeys(names, CODE))}) / "all.zip"
-    assert [(each.student, each.site_id) for each in read_submissions(download, ["sweep"])] == expected
+    contents = dict.fromkeys(names, CODE)
+    for download in files({"all.zip": zipped(contents), "all.tgz": tarred(contents)}).iterdir():
+        assert [(each.student, each.site_id) for each in read_submissions(download, ["sweep"])] == expected
 
 
 def test_canvas_marks_late_work_and_renames_second_uploads(files):
@@ -146,8 +190,9 @@ def test_one_oversized_zip_does_not_stop_the_class(files, monkeypatch):
     monkeypatch.setattr(archives, "MAX_INNER_BYTES", 9000)
     deep = zipped({"a.zip": zipped({"a.zip": zipped({"a.py": CODE})})})
     contents = {"big.py": "#" * 6000, "deep.zip": deep, "many.zip": zipped({f"{i}.py": "#" * 4000 for i in range(3)})}
+    contents["data.tgz"] = tarred({"a.py": CODE, "data": "0" * 10**4})
     download = files({"all.zip": zipped(contents | {"ok.py": CODE})}) / "all.zip"
-    assert [bool(each.files) for each in read_submissions(download, ["sweep"])] == [False, False, False, True]
+    assert [bool(each.files) for each in read_submissions(download, ["sweep"])] == [False] * 4 + [True]
     monkeypatch.setattr(archives, "MAX_TOTAL_BYTES", 10)
     with pytest.raises(InputError, match="too much once unpacked"):
         read_submissions(download, ["sweep"])

@@ -84,12 +84,20 @@ class Loader:
     def explain(self, error: BaseException) -> str:
         """The error, with the last line of the submission that it passed through."""
         text = f"{type(error).__name__}: {str(error)[:300]}".removesuffix(": ").replace(str(self.root), ".")
-        if self.absent and isinstance(error, NameError | TypeError | ValueError):
-            text += f" (not installed: {', '.join(sorted(self.absent))})"
+        if absent := self.blamed(error):
+            text += f" (not installed: {absent})"
         own = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in self.guarded]
         if not own:
             return text
         return f"{text}, at {self._place(own[-1].filename, own[-1].lineno or 1)}: {(own[-1].line or '')[:120]}"
+
+    def blamed(self, error: BaseException) -> str:
+        """The modules that are not installed, if the error is of a kind that their stand-ins cause."""
+        return (
+            ", ".join(sorted(self.absent))
+            if isinstance(error, NameError | TypeError | ValueError | ImportError)
+            else ""
+        )
 
     def _place(self, filename: str, line: int) -> str:
         name = Path(filename).relative_to(self.root).as_posix()

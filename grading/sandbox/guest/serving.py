@@ -1,5 +1,7 @@
 """A child's life: load the submission, then answer calls. Requests are pickles, and replies are lines of JSON."""
 
+import argparse
+import dataclasses
 import inspect
 import os
 import pickle
@@ -57,9 +59,9 @@ def serve(requests: BinaryIO, replies: BinaryIO, scratch: str) -> None:
         _reseed()
         try:
             found = namespace[name]
-            reply(answer=_plain(_called(found, parameters, arguments) if arguments or callable(found) else found))
+            reply(answer=_plain(_called(found, parameters, arguments) if arguments else _written(found)))
         except BaseException as error:
-            reply(error=type(error).__name__, detail=loader.explain(error))
+            reply(error=type(error).__name__, detail=loader.explain(error), absent=loader.blamed(error))
 
 
 def _called(function: Any, parameters: list[str], arguments: list[Any]) -> Any:
@@ -71,6 +73,13 @@ def _called(function: Any, parameters: list[str], arguments: list[Any]) -> Any:
     return function(*arguments)
 
 
+def _written(answer: Any) -> Any:
+    """An answer that should be a variable may also come from a function without parameters."""
+    if not inspect.isfunction(answer):
+        return answer
+    return "a function" if answer.__code__.co_argcount else answer()
+
+
 def _settle_in(scratch: str, files: dict[str, str]) -> None:
     os.chdir(scratch)
     os.environ.update(HOME=scratch, TMPDIR=scratch)
@@ -79,6 +88,8 @@ def _settle_in(scratch: str, files: dict[str, str]) -> None:
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text, encoding="utf-8", errors="replace")
     sys.argv = ["submission"]
+    # A script that requires options goes on without them, and has the defaults of the others.
+    argparse.ArgumentParser.error = lambda *_: None  # pyright: ignore[reportAttributeAccessIssue]
     sys.modules["bellmark"] = None  # pyright: ignore[reportArgumentType]
     sys.setrecursionlimit(MAX_RECURSION)
     for name, meaning in _OLD_NUMPY.items():
@@ -106,8 +117,24 @@ def _plain(value: Any) -> Any:
         return str(value)
     if isinstance(value, Real) or (isinstance(value, complex) and not value.imag):
         return float(value.real)
+    return _contents(value)
+
+
+def _contents(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        return [_plain(getattr(value, each.name)) for each in dataclasses.fields(value)]
     if isinstance(value, Mapping):
-        return {str(_plain(key)): _plain(entry) for key, entry in value.items()}
+        return {str(_plain(key)): _plain(entry) for key, entry in _by_state(value).items()}
     if isinstance(value, Iterable):
         return [_plain(entry) for entry in value]
     return str(value)
+
+
+def _by_state(table: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """`table[s, a]` becomes `table[s][a]`."""
+    if not all(isinstance(key, tuple) and len(key) == 2 for key in table):
+        return table
+    rows: dict[Any, dict[Any, Any]] = {}
+    for (state, action), entry in table.items():
+        rows.setdefault(state, {})[action] = entry
+    return rows

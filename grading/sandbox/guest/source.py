@@ -3,11 +3,12 @@
 import __future__
 
 import ast
+import builtins
 import dis
 import re
 from collections.abc import Iterator
 from types import CodeType
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 CELL_MARK = "# ── cell "  # starts each cell of a notebook that was turned into text
 MAX_REPAIRS = 200
@@ -15,6 +16,7 @@ MAX_REPAIRS = 200
 _MAGIC = re.compile(r"(\s*)(?:[\w, ]+=\s*)?[%!?]|(\s*)[\w.]+\?+\s*$|(\s*)(?:pip3?|conda|cd|ls) ")
 _TIMED = re.compile(r"(\s*)%time\s+(.*)")
 _WRITES_A_MODULE = re.compile(r"\s*%%(?:write)?file[ \t]+(?:\S*/)?(\w+\.py)[ \t]*\n(.*)", re.DOTALL)
+_MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
 _STARTS_A_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 
 
@@ -33,20 +35,26 @@ class Source(NamedTuple):
 
 
 def read(text: str, filename: str, wanted: str | None) -> Source:
-    """A step is essential if it imports, or if `wanted` depends on it. Without `wanted`, any definition may."""
+    """A step is essential if it imports, or if `wanted` depends on it. Without `wanted`, any definition may.
+
+    Of the code under `if __name__ == "__main__"`, only what is needed, and bound nowhere else, is run.
+    """
     errors: list[tuple[int, str]] = []
-    nodes = [node for first, lines in _cells(text) for node in _parsed(first, lines, errors)]
+    top = [node for first, lines in _cells(text) for node in _parsed(first, lines, errors)]
+    for_scripts = {node for each in top if _is_main_guard(each) for node in each.body}
+    nodes = [node for each in top for node in (each.body + each.orelse if _is_main_guard(each) else [each])]
     compiled = {}
     for node in nodes:
         try:
             compiled[node] = compile(ast.Module([node], []), filename, "exec", __future__.annotations.compiler_flag)
         except SyntaxError as error:
             errors.append((error.lineno or node.lineno, error.msg))
-    definitions = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-    needed = _needed(compiled, {wanted} if wanted else definitions)
+    definitions = {node.name for node in top if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    needed = _needed(compiled, for_scripts, {wanted} if wanted else definitions)
     steps = [
         Step(node.lineno, code, node in needed or isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef))
         for node, code in compiled.items()
+        if node in needed or node not in for_scripts
     ]
     attempts = [part for node in nodes for part in ast.walk(node) if isinstance(part, ast.Try) and part.handlers]
     guarded = {line for each in attempts for line in range(each.lineno, (each.body[-1].end_lineno or 0) + 1)}
@@ -98,31 +106,48 @@ def _blank_statement(lines: list[str], at: int) -> None:
     lines[start:end] = [""] * (end - start)
 
 
-def _needed(compiled: dict[ast.stmt, CodeType], names: set[str]) -> set[ast.stmt]:
-    """The statements that bind the names, those that bind what these use, and so on."""
-    binders: dict[str, list[ast.stmt]] = {}
+def _is_main_guard(node: ast.stmt) -> TypeGuard[ast.If]:
+    return isinstance(node, ast.If) and ast.unparse(node.test) in _MAIN_GUARDS
+
+
+def _needed(compiled: dict[ast.stmt, CodeType], reserve: set[ast.stmt], names: set[str]) -> set[ast.stmt]:
+    """The statements that bind the names, those that bind what these use, and so on.
+
+    Those in `reserve` are taken only for a name that would otherwise be undefined.
+    """
+    binders: dict[str, set[ast.stmt]] = {}
     for node, code in compiled.items():
         for name in _bound(node, code):
-            binders.setdefault(name, []).append(node)
+            binders.setdefault(name, set()).add(node)
     needed: set[ast.stmt] = set()
-    pending = list(names)
+    pending, seen = set(names), set()
     while pending:
-        for node in set(binders.pop(pending.pop(), ())) - needed:
-            needed.add(node)
-            pending += _used(compiled[node])
+        seen.add(name := pending.pop())
+        found = binders.get(name, set()) - reserve
+        if not found and not hasattr(builtins, name):
+            found = binders.get(name) or binders.get("*", set())
+        pending |= {used for node in found - needed for used in _used(compiled[node])} - seen
+        needed |= found
     return needed
 
 
 def _bound(node: ast.stmt, code: CodeType) -> set[str]:
+    """An import of everything binds "*"."""
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         return {node.name}
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return {alias.asname or alias.name.partition(".")[0] for alias in node.names}
     stores = [part for part in ast.walk(node) if isinstance(part, ast.Subscript) and isinstance(part.ctx, ast.Store)]
     filled = {part.value.id for part in stores if isinstance(part.value, ast.Name)}
-    return filled | {each.argval for each in dis.get_instructions(code) if each.opname == "STORE_NAME"}
+    return filled | _names(code, "STORE_NAME")
 
 
 def _used(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+    yield from _names(code, "LOAD_NAME", "LOAD_GLOBAL")
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _used(constant)
+
+
+def _names(code: CodeType, *operations: str) -> set[str]:
+    return {each.argval for each in dis.get_instructions(code) if each.opname in operations}

@@ -27,12 +27,12 @@ class StandIn:
             raise AttributeError(name)
         return StandIn(f"{self._name}.{name}")
 
-    def __call__(self, *arguments: Any, **_: Any) -> Any:
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
         called = self._name.rpartition(".")[2]
         if called in _RANGES:
             return StandIn(self._name, range(*arguments))
-        if called in _PROGRESS_BARS and arguments:
-            return StandIn(self._name, arguments[0])
+        if called in _PROGRESS_BARS:
+            return StandIn(self._name, arguments[0] if arguments else options.get("iterable", ()))
         if len(arguments) == 1 and callable(arguments[0]):
             return arguments[0]
         return StandIn(self._name)
@@ -45,6 +45,12 @@ class StandIn:
 
     def __getitem__(self, _: Any) -> Any:
         return self
+
+    # As in `Fore.RED + "done"`. There are no comparisons, so no loop can be ended by a stand-in.
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __getitem__
+
+    def __format__(self, _: str) -> str:
+        return self._name
 
     def __setitem__(self, *_: Any) -> None:
         pass
