@@ -7,20 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .numbers import Array
 
 # The entries of P from which kernels are used, by its number of axes: sparse, dense, a batch.
-_COMPILED_FROM = {2: 100_000, 3: 1_000_000, 4: 250_000}
-_ONE_OFF_FACTOR = 64  # this much larger, and one solve saves the half second that loading numba takes
-_ENTRIES_PER_THREAD = 300_000
+_COMPILED_FROM = {2: 100_000, 3: 250_000, 4: 250_000}
+# The same for a single solve, which must save the half second that loading numba takes.
+_COMPILED_ONCE_FROM = {2: 6_400_000, 3: 64_000_000, 4: 16_000_000}
+_WORK_PER_THREAD = 300_000
+DENSE_WORK = 0.3  # of reading a dense entry, where a sparse one is 1
 
 _one_off = ContextVar("one_off", default=False)
-
-Spread = Callable[..., list[Any]]
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def is_large(P: Any) -> bool:
 
 
 def worth_compiling(P: Any) -> bool:
-    return P.size >= _COMPILED_FROM[P.ndim] * (_ONE_OFF_FACTOR if _one_off.get() else 1)
+    return P.size >= (_COMPILED_ONCE_FROM if _one_off.get() else _COMPILED_FROM)[P.ndim]
 
 
 def kernel(function: Callable[..., Any], liberties: tuple[str, ...] = ("contract",)) -> Any:
@@ -53,19 +53,17 @@ def vector_kernel(function: Callable[..., Any]) -> Any:
 
 
 class Rows(NamedTuple):
-    """Row i of P is `weights[starts[i]:starts[i + 1]]`, in the `columns` beside them or, without those, in order.
+    """Row i of a sparse P is `weights[starts[i]:starts[i + 1]]`, in the `columns` beside them.
 
     Indices are unsigned, which spares numba its test for negative ones.
     """
 
     starts: Array
-    columns: Array | None
+    columns: Array
     weights: Array
 
     @classmethod
     def of(cls, P: Any) -> "Rows":
-        if isinstance(P, np.ndarray):
-            return cls(frozen(np.arange(0, P.size + 1, P.shape[-1], dtype=np.uint64)), None, frozen(P).ravel())
         starts, columns = (frozen(x).view(f"u{x.itemsize}") for x in (P.indptr, P.indices))
         return cls(starts, columns, frozen(P.data))
 
@@ -73,7 +71,7 @@ class Rows(NamedTuple):
 def frozen(x: Array) -> Array:
     """A contiguous read-only view, so that one compiled version serves every array of a dtype."""
     view = np.ascontiguousarray(x).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
@@ -81,21 +79,27 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-@contextmanager
-def threads(items: int, entries: int) -> Iterator[Spread]:
-    """Gives `spread(kernel, *arguments)`, which lists `kernel(*arguments, first, last)` for shares of the items.
+class Threads:
+    """Threads that start when a job is large enough, and end with the block. Numba's own would break a later fork."""
 
-    The threads end with the block. Numba's own would stay, and break a later fork.
-    """
-    count = max(1, min(available_cores(), items, entries // _ENTRIES_PER_THREAD))
-    own, *others = pairwise(items * i // count for i in range(count + 1))
-    with ThreadPoolExecutor(count) as pool:
+    _pool: ThreadPoolExecutor | None = None
 
-        def spread(function: Callable[..., Any], *arguments: Any) -> list[Any]:
-            futures = {share: pool.submit(function, *arguments, *share) for share in others}
-            results = [function(*arguments, *own)]
-            for share, future in futures.items():  # on a busy machine, a share may not have started yet
-                results.append(function(*arguments, *share) if future.cancel() else future.result())
-            return results
+    def __enter__(self) -> Self:
+        return self
 
-        yield spread
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown()
+
+    def spread(self, items: int, work: float, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """Lists `function(*arguments, first, last)` for shares of the items."""
+        if work < 2 * _WORK_PER_THREAD:
+            return [function(*arguments, 0, items)]
+        count = min(available_cores(), items, int(work // _WORK_PER_THREAD))
+        own, *others = pairwise(items * i // count for i in range(count + 1))
+        self._pool = self._pool or ThreadPoolExecutor(max(1, available_cores() - 1))
+        futures = {share: self._pool.submit(function, *arguments, *share) for share in others}
+        results = [function(*arguments, *own)]
+        for share, future in futures.items():  # on a busy machine, a share may not have started yet
+            results.append(function(*arguments, *share) if future.cancel() else future.result())
+        return results

@@ -1,6 +1,5 @@
 """The finite Markov decision process: one, a batch, or sparse; in floats or exact."""
 
-import copy
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +26,8 @@ class MDP(Displayed):
     `own_values` and `own_policy` put results back in the user's terms.
 
     `start` is a state or a distribution. `grid` gives the rows and columns that the states fill, row by row.
-    `notes` lists what was repaired or assumed on the way in.
+    `notes` lists what was repaired or assumed on the way in. `defect`, where it is known, bounds how far the exact
+    sum of a row of floats is from 1.
     """
 
     P: Any
@@ -40,6 +40,7 @@ class MDP(Displayed):
     sink: bool = False
     grid: tuple[int, int] | None = None
     notes: tuple[str, ...] = ()
+    defect: float | None = None
 
     def __init__(
         self,
@@ -64,7 +65,7 @@ class MDP(Displayed):
         if terminal is not None or available is not None:
             self.P, self.R, self.available = completion.completed(self.P, self.R, terminal, available, self.labels)
         validation.check_rewards(self.R, self._place)
-        self.P, note = validation.stochastic(self.P, self._place)
+        self.P, self.defect, note = validation.stochastic(self.P, self._place)
         self.notes = (note,) if note else ()
         self.R, self.costs, self.sink = 0 - self.R if costs else self.R, bool(costs), bool(sink)
         if sink and not (self.states > 1 and self.terminal[-1]):
@@ -83,8 +84,8 @@ class MDP(Displayed):
 
     def replace(self, **parts: Any) -> Self:
         """A copy with some attributes changed. Nothing is checked."""
-        mdp = copy.copy(self)
-        vars(mdp).update(parts)
+        mdp = self.__new__(type(self))
+        vars(mdp).update(vars(self), **({"defect": None} | parts if "P" in parts else parts))
         return mdp
 
     @property
@@ -122,13 +123,16 @@ class MDP(Displayed):
 
     def own_values(self, values: Array) -> Array:
         """Values in the user's terms: without the sink, and as costs if the model has costs."""
-        return (0 - values if self.costs else values)[..., : self.own_states]
+        return self._without_sink(0 - values if self.costs else values)
 
     def own_columns(self, policy: Array) -> Array:
         """One column of R for each of the user's states, with each copied action replaced by its original."""
         if self.available is not None:
             policy = np.where(self.available[np.arange(self.states), policy], policy, self.available.argmax(axis=1))
-        return policy[..., : self.own_states]
+        return self._without_sink(policy)
+
+    def _without_sink(self, x: Array) -> Array:
+        return x[..., : self.own_states] if self.sink else x
 
     def own_policy(self, policy: Array) -> Array:
         """One column of R for each state, as the user's action numbers."""
@@ -146,7 +150,7 @@ class MDP(Displayed):
         if not self.is_batch:
             raise TypeError("only a batch of models can be indexed")
         gamma = self.gamma[index, ...] if self.gamma.ndim else self.gamma
-        return self.replace(P=self.P[index], R=self.R[index], gamma=gamma)
+        return self.replace(P=self.P[index], R=self.R[index], gamma=gamma, defect=self.defect)
 
     def with_discount(self, gamma: Any) -> Self:
         discount = numbers.like(numbers.exact(gamma), self.R)
@@ -159,7 +163,8 @@ class MDP(Displayed):
             return self
         if self.R.size * self.states > MAX_DENSE_ENTRIES:
             raise ModelError(f"this needs the model as a full array, and {self.states:,} states are too many for that")
-        return self.replace(P=self.P.toarray().reshape(self.states, self.actions, self.states))
+        P = self.P.toarray().reshape(self.states, self.actions, self.states)
+        return self.replace(P=P, defect=self.defect and self.defect + validation.row_width(self.P) * numbers.EPSILON)
 
     def to_floats(self) -> Self:
         if not self.is_exact:
@@ -172,7 +177,7 @@ class MDP(Displayed):
         if self.is_exact:
             return self
         check_exact_size(self.R.size, self.states)
-        P, note = validation.stochastic(numbers.exact(self.to_dense().P), self._place)
+        P, _, note = validation.stochastic(numbers.exact(self.to_dense().P), self._place)
         R, notes = numbers.exact(self.R), self.notes or ((note,) if note else ())
         start = None if self.start is None else completion.start_distribution(self.start, R)
         return self.replace(P=P, R=R, gamma=numbers.exact(self.gamma), start=start, notes=notes)

@@ -1,7 +1,7 @@
 """Checks that arrays describe an MDP. Errors name the state and the action."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,38 +30,57 @@ def check_shapes(P: Any, R: Array, gamma: Array) -> None:
 
 
 def check_discount(gamma: Array) -> None:
-    outside = ~np.asarray((gamma >= 0) & (gamma <= 1), dtype=bool)
-    if outside.any():
-        raise ModelError(f"the discount gamma must lie in [0, 1], not {gamma[outside].flat[0]}")
+    for extreme in (gamma.min(), gamma.max()) if gamma.ndim else (gamma.item(),):
+        if not 0 <= extreme <= 1:
+            raise ModelError(f"the discount gamma must lie in [0, 1], not {extreme}")
 
 
 def check_rewards(R: Array, place: Place) -> None:
-    if not numbers.is_exact(R) and not np.isfinite(R).all():
+    if not numbers.is_exact(R) and np.count_nonzero(np.isfinite(R)) < R.size:
         row = int(np.argmin(np.isfinite(R)))
         raise ModelError(f"the reward of {place(row)} is {R.flat[row]}")
 
 
-def stochastic(P: Any, place: Place) -> tuple[Any, str | None]:
-    """P with rows that sum to 1, and a note if any had to be normalised. P is copied only then."""
+class Stochastic(NamedTuple):
+    """P with rows that sum to 1, and a note if any had to be normalised.
+
+    In floats, `defect` bounds how far a row's exact sum is from 1.
+    """
+
+    P: Any
+    defect: float | None
+    note: str | None = None
+
+
+def stochastic(P: Any, place: Place) -> Stochastic:
+    """P is copied only if it must be normalised."""
     dense = isinstance(P, np.ndarray)
     if not dense and not (P.indptr[0] == 0 and P.indptr[-1] <= len(P.data) == len(P.indices)):
         raise ModelError("the row pointers of the sparse P do not fit its entries")
-    if _cleared_by_kernel(P):
-        return P, None
+    rounding = 0 if numbers.is_exact(P) else row_width(P) * EPSILON
+    if (defect := _scanned_defect(P)) <= rounding:
+        return Stochastic(P, defect)
     if not dense:
         _check_indices(P, place)
     _check_entries(P, place)
-    sums = numbers.total(P) if dense else P @ np.ones(P.shape[1])
-    misses = abs(sums - 1).ravel()
+    sums = _row_sums(P)
+    misses = abs(sums - 1)
     worst = int(misses.argmax())
+    if misses[worst] <= rounding:
+        return Stochastic(P, float(misses[worst]) + 0.51 * rounding if rounding else None)
     if not misses[worst] <= numbers.like(ROUNDING_LIMIT, misses).item():
-        total = float(sums.flat[worst]) if sums.flat[worst] < 10**300 else np.inf
+        total = float(sums[worst]) if sums[worst] < 10**300 else np.inf
         raise ModelError(f"the probabilities of {place(worst)} sum to {total:.10g}, not 1")
-    inexact = np.count_nonzero(misses > (0 if numbers.is_exact(P) else row_width(P) * EPSILON))
-    if not inexact:
-        return P, None
+    inexact = np.count_nonzero(misses > rounding)
     note = f"{inexact} of {misses.size} rows of P missed 1 by up to {float(misses[worst]):.1e} and were normalised."
-    return (P / sums[..., None] if dense else P.multiply(1 / sums[:, None]).tocsr()), note
+    P = P / sums.reshape(*P.shape[:-1], 1) if dense else P.multiply(1 / sums[:, None]).tocsr()
+    return Stochastic(P, min(1.5 * rounding, _scanned_defect(P)) if rounding else None, note)
+
+
+def _row_sums(P: Any) -> Array:
+    if not isinstance(P, np.ndarray):
+        return P @ np.ones(P.shape[1])
+    return numbers.total(P.reshape(-1, P.shape[-1]) if P.flags.c_contiguous else P).ravel()
 
 
 def row_width(P: Any) -> int:
@@ -69,13 +88,14 @@ def row_width(P: Any) -> int:
     return P.shape[-1] if isinstance(P, np.ndarray) else int(np.diff(P.indptr).max())
 
 
-def _cleared_by_kernel(P: Any) -> bool:
+def _scanned_defect(P: Any) -> float:
+    """From the compiled pass, which measures it to the last bit. It is infinite where that pass does not apply."""
     needs_copying = isinstance(P, np.ndarray) and not P.flags.c_contiguous
     if numbers.is_exact(P) or needs_copying or not worth_compiling(P):
-        return False
-    from .row_scan import is_stochastic
+        return np.inf
+    from . import row_scan
 
-    return is_stochastic(P)
+    return row_scan.defect(P)
 
 
 def _row_of(P: Any, position: int) -> int:

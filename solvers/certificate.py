@@ -7,7 +7,7 @@ with the rows normalised, and for any model of which they are the nearest floats
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from .solution import Solution
 
 DEFAULT_TOLERANCE = 1e-8
 MAX_ITERATIONS = 1_000_000
+_BLOCK = 100_000  # sparse rows
 _UNDERFLOW = float(np.finfo(float).tiny)
 
 
@@ -40,18 +41,30 @@ class Step(NamedTuple):
     method: str
 
 
+def rows_of(policy: Array, actions: int) -> Array:
+    """Where one action for each state stands among all the pairs of a model or a batch."""
+    return np.arange(0, policy.size * actions, actions).reshape(policy.shape) + policy
+
+
 class Operator(NamedTuple):
-    """A Bellman operator, as its way from Q-values to a vector.
+    """A Bellman operator, as its way from Q-values to a vector. Without one, it takes the largest.
 
     One that sums over the actions gives the `scale` of what it sums, apart from the values, for the sake of rounding.
     """
 
-    over_actions: Callable[[Array], Array] = operators.best
+    over_actions: Callable[[Array], Array] | None = None
     scale: Array | None = None
 
     def step(self, mdp: MDP, v: Array, method: str) -> Step:
-        q = numbers.floats(operators.q_values(mdp, v))
-        return Step(numbers.floats(v), self.over_actions(q), q.argmax(axis=-1), method)
+        if v.ndim > 1:
+            return self.from_table(v, operators.q_values(mdp, v), method)
+        rows = mdp.P if mdp.is_sparse else mdp.P.reshape(-1, len(v))
+        return self.from_table(v, mdp.R + (rows @ v).reshape(mdp.R.shape) * mdp.gamma, method)
+
+    def from_table(self, v: Array, q: Array, method: str) -> Step:
+        greedy = q.argmax(axis=-1)
+        backed_up = self.over_actions(q) if self.over_actions else q.take(rows_of(greedy, q.shape[-1]))
+        return Step(v, backed_up, greedy, method)
 
 
 OPTIMALITY = Operator()
@@ -65,16 +78,25 @@ class Precision(NamedTuple):
 
     @classmethod
     def assumed(cls, mdp: MDP) -> "Precision":
-        """What holds for every valid model, in any order of summation."""
+        """What validation has shown, or else what holds for every valid model, in any order of summation."""
         summation = row_width(mdp.P) * EPSILON / 2
-        return cls(summation, 3 * summation)
+        return cls(summation, 3 * summation if mdp.defect is None else mdp.defect)
 
     @classmethod
-    def measured(cls, mdp: MDP) -> "Precision":
+    def extended(cls, mdp: MDP) -> "Precision":
         """What holds for this model when sums are taken in the platform's extended precision."""
         summation = row_width(mdp.P) * float(np.finfo(np.longdouble).eps) / 2
-        sums = operators.expected_next(mdp, np.ones(mdp.R.shape[:-1], np.longdouble))
+        sums = _extended_expectation(mdp, np.ones(mdp.R.shape[:-1]))
         return cls(summation, numbers.floats(abs(sums - 1).max(axis=(-2, -1))) + summation)
+
+
+def _extended_expectation(mdp: MDP, v: Array) -> Array:
+    """Pv in extended precision. A matrix product would first convert the whole of P, at twice its size."""
+    v = v.astype(np.longdouble)
+    if not mdp.is_sparse:
+        return np.einsum("...sat,...t->...sa", mdp.P, v)
+    blocks = (mdp.P[first : first + _BLOCK] for first in range(0, mdp.R.size, _BLOCK))
+    return np.concatenate([block @ v for block in blocks]).reshape(mdp.R.shape)
 
 
 class Bracket(NamedTuple):
@@ -91,34 +113,36 @@ class Bracket(NamedTuple):
 
 def bracket(mdp: MDP, step: Step, precision: Precision, scale: Array | None = None) -> Bracket:
     """MacQueen's bounds: the fixed point minus L(v) lies between γ/(1 − γ) times the extremes of L(v) − v."""
-    horizon = 1 / (1 - mdp.gamma)
-    residual = step.backed_up - step.v
-    low, high, size = residual.min(axis=-1), residual.max(axis=-1), abs(step.v).max(axis=-1)
-    backed_up_size = size + np.maximum(-low, high)
-    rounding = (precision.summation + precision.defect + 2 * EPSILON) * size + 4 * EPSILON * np.maximum(-low, high)
-    rounding += EPSILON * size + _UNDERFLOW
+    gamma, residual = mdp.gamma[()], step.backed_up - step.v
+    horizon = 1 / (1 - gamma)
+    low, high, size = _least(residual), _greatest(residual), sup_norm(step.v)
+    reach = (high - low + abs(high + low)) / 2  # the larger of −low and high
+    rounding = (precision.summation + precision.defect + 3 * EPSILON) * size + 5 * EPSILON * reach + _UNDERFLOW
     if scale is not None:
-        rounding += (mdp.actions + 4) * EPSILON * (scale + backed_up_size)
+        rounding += (mdp.actions + 4) * EPSILON * (scale + size + reach)
     # No shift where none is called for, so that a terminal state keeps its exact value.
-    middle = np.where((low <= rounding) & (high >= -rounding), 0, (low + high) / 2)
-    shift, width = mdp.gamma * horizon * middle, mdp.gamma * horizon * np.maximum(high - middle, middle - low)
+    middle = (low + high) / 2 * ((low > rounding) | (high < -rounding))
+    shift, width = gamma * horizon * middle, gamma * horizon * np.maximum(high - middle, middle - low)
     error = width + horizon * rounding
     # So far the rows sum to 1 and γ is exact. A change in either acts as a change of the discount.
-    leak, largest_value = precision.defect + np.spacing(mdp.gamma) / 2, backed_up_size + abs(shift) + error
-    error += (leak / np.maximum(1 - mdp.gamma - leak, 0) + 3 * EPSILON) * largest_value
-    return Bracket(shift, error, width, EPSILON * horizon * (backed_up_size + abs(shift) / 32))
+    leak, largest_value = precision.defect + np.spacing(gamma) / 2, size + reach + abs(shift) + error
+    error += (leak / (1 - gamma - leak) + 3 * EPSILON) * largest_value
+    return Bracket(shift, error, width, EPSILON * horizon * (size + reach + abs(shift) / 32))
 
 
 def discounted_floats(mdp: MDP) -> MDP:
-    if np.any(mdp.gamma >= 1):
+    if _largest_discount(mdp) >= 1:
         raise InputError("this method needs a discount gamma below 1")
-    try:
-        mdp = mdp.to_floats()
-    except OverflowError as error:
-        raise InputError("the rewards are too large for floating point; scale them down or solve exactly") from error
-    if np.any(1 - mdp.gamma <= 4 * row_width(mdp.P) * EPSILON):
+    mdp = mdp.to_floats()
+    if 1 - _largest_discount(mdp) <= 4 * row_width(mdp.P) * EPSILON + (mdp.defect or 0):
         raise InputError("the discount is too close to 1 for floating point; solve exactly")
-    return mdp if mdp.is_sparse else mdp.replace(P=np.ascontiguousarray(mdp.P))
+    if mdp.is_sparse or mdp.P.flags.c_contiguous:
+        return mdp
+    return mdp.replace(P=np.ascontiguousarray(mdp.P), defect=mdp.defect)
+
+
+def _largest_discount(mdp: MDP) -> Any:
+    return mdp.gamma.max() if mdp.gamma.ndim else mdp.gamma.item()
 
 
 def certify(
@@ -146,21 +170,22 @@ def certify(
         while True:
             kept += [step.v] * history
             bounds = bracket(mdp, step, precision, operator.scale)
-            unfinished = (bounds.error > tol) & (bounds.width > np.maximum(tol / 8, bounds.noise))
-            if not unfinished.any() or count >= max_iterations or progress.stalled(bounds.width[unfinished].max()):
+            unfinished = (bounds.error > tol) & (bounds.width > tol / 8) & (bounds.width > bounds.noise)
+            width = _worst(bounds.width * unfinished)
+            if not width > 0 or count >= max_iterations or progress.stalled(width):
                 break
             if (following := next(remaining, None)) is None:
                 break
             count, step = following
-        if np.any((bounds.error > tol) & (bounds.width < 0.9 * bounds.error)):
+        if _worst((bounds.error > tol) & (bounds.width < 0.9 * bounds.error)):
             step, bounds = _sharpened(mdp, step, bounds, operator)
-    if not math.isfinite(error := float(bounds.error.max())):
+    if not math.isfinite(error := _worst(bounds.error)):
         raise InputError("the values are too large for floating point; scale the rewards down or solve exactly")
-    cut_short = count >= max_iterations and unfinished.any()
+    cut_short = count >= max_iterations and width > 0
     cause = "the limit on iterations was reached" if cut_short else "floating point allows no better"
     notes = () if error <= tol else (f"Not converged to {tol:g}: {cause}. The error is at most {error:.3g}.",)
     return Certified(
-        np.add(step.backed_up, aligned(np.asarray(bounds.shift), step.v), order="C"),
+        np.add(step.backed_up, np.asarray(bounds.shift)[..., None], order="C"),
         step.policy,
         error,
         step.method,
@@ -172,11 +197,32 @@ def certify(
     )
 
 
+def span(v: Array) -> Array:
+    return _greatest(v) - _least(v)
+
+
+def sup_norm(v: Array) -> Array:
+    return _greatest(abs(v))
+
+
+def _worst(by_model: Array) -> float:
+    return float(by_model.max() if by_model.ndim else by_model)
+
+
+def _least(v: Array) -> Array:
+    """On one short vector, numpy finds a position in a fraction of the time that it takes to reduce."""
+    return v[v.argmin()] if v.ndim == 1 else v.min(axis=-1)
+
+
+def _greatest(v: Array) -> Array:
+    return v[v.argmax()] if v.ndim == 1 else v.max(axis=-1)
+
+
 class _Progress:
     """Notices when rounding keeps an iteration going in circles."""
 
     def __init__(self, mdp: MDP) -> None:
-        horizon = 1 / (1 - float(mdp.gamma.max()))
+        horizon = 1 / (1 - _largest_discount(mdp))
         self.patience = 10 + horizon * math.log(16 * horizon)  # in this many steps, every method halves the width
         self.narrowest, self.waited = math.inf, 0
 
@@ -190,8 +236,9 @@ def _sharpened(mdp: MDP, step: Step, bounds: Bracket, operator: Operator) -> tup
     """One more step where rounding stands in the way: in extended precision, from the vector centred on 0."""
     v = step.backed_up
     centred = v - (v.max(axis=-1, keepdims=True) + v.min(axis=-1, keepdims=True)) / 2
-    careful = operator.step(mdp, centred.astype(np.longdouble), step.method)
-    sharper = bracket(mdp, careful, Precision.measured(mdp), operator.scale)
+    q = mdp.R + operators.discounted(mdp, _extended_expectation(mdp, centred))
+    careful = operator.from_table(centred, numbers.floats(q), step.method)
+    sharper = bracket(mdp, careful, Precision.extended(mdp), operator.scale)
     better = np.asarray(sharper.error < bounds.error)
 
     def chosen(new: Array, old: Array) -> Array:

@@ -1,14 +1,15 @@
 """Policy iteration on a large model, where a sparse factorisation can fill in without limit."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from ..mdp import MDP, operators
+from ..mdp import MDP
 from ..mdp.numbers import EPSILON, Array
 from ..mdp.validation import row_width
-from .certificate import OPTIMALITY, Step
+from .certificate import OPTIMALITY, Step, rows_of, sup_norm
 
 # Incomplete factorisations, as the size below which an entry is dropped and the most fill. The first is none at all,
 # which serves chains that mix quickly. The second serves nearly deterministic ones, and the last two serve grids.
@@ -17,6 +18,7 @@ _FACTORISATIONS = (None, (3e-2, 5), (1e-4, 10), (1e-10, 40))
 _UNPIVOTED: Any = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}, "relax": 1, "panel_size": 1}
 _ITERATIONS = 60
 _ACCURACY = 1e-8
+_MOST_IDLE_EVALUATIONS = 4  # in a row, that neither raise the values nor lower the residual
 
 
 class ChainSolver:
@@ -28,7 +30,9 @@ class ChainSolver:
     def discounted_sum(self, chain: Any, y: Array) -> Array:
         """About (I − γ chain)⁻¹ y. At worst it is y, the first term of that series."""
         if not self.mdp.is_sparse:
-            return operators.discounted_sum(self.mdp, chain, y)
+            matrix = chain * -self.mdp.gamma
+            matrix.flat[:: len(y) + 1] += 1
+            return np.linalg.solve(matrix, y)
         from scipy import sparse
         from scipy.sparse.linalg import LinearOperator, bicgstab, spilu
 
@@ -46,25 +50,29 @@ class ChainSolver:
 
 def policy_rows(mdp: MDP, policy: Array) -> tuple[Array, Array]:
     """The chain and the rewards of a policy that is one action for each state."""
-    pairs = np.arange(policy.size).reshape(policy.shape) * mdp.actions + policy
-    return (mdp.P if mdp.is_sparse else mdp.P.reshape(-1, mdp.states))[pairs], mdp.R.ravel()[pairs]
+    pairs = rows_of(policy, mdp.actions)
+    return mdp.P[pairs] if mdp.is_sparse else mdp.P.reshape(-1, mdp.states).take(pairs, axis=0), mdp.R.take(pairs)
 
 
-def lookahead_steps(mdp: MDP, step: Step, lookahead: Callable[[Step], Step | None]) -> Iterator[Step]:
+def policy_steps(
+    mdp: MDP, step: Step, method: str, lookahead: Callable[[Step], Step | None] = lambda step: step
+) -> Iterator[Step]:
     """Policy iteration, whose speed does not depend on the horizon. It ends where `lookahead` gives no step.
 
     Plain policy iteration moves a reward one state along a chain for each evaluation. `lookahead` moves it further.
     """
-    solver, settled = ChainSolver(mdp), 0
+    solver, settled, idle, highest, smallest = ChainSolver(mdp), 0, 0, -math.inf, math.inf
     while True:
         correction = solver.discounted_sum(policy_rows(mdp, step.policy)[0], step.backed_up - step.v)
-        yield (step := OPTIMALITY.step(mdp, step.v + correction, "lookahead-policy-iteration"))
-        settled += is_settled(mdp, step)
-        if settled > 2 or (ahead := lookahead(step)) is None:
+        yield (step := OPTIMALITY.step(mdp, step.v + correction, method))
+        total, residual = step.v.sum(), sup_norm(step.backed_up - step.v)
+        idle = 0 if total > highest or residual < smallest else idle + 1
+        highest, smallest, settled = max(highest, total), min(smallest, residual), settled + is_settled(mdp, step)
+        if settled > 2 or idle > _MOST_IDLE_EVALUATIONS or (ahead := lookahead(step)) is None:
             return
         step = ahead
 
 
 def is_settled(mdp: MDP, step: Step) -> bool:
     """Whether rounding alone could account for the residual."""
-    return abs(step.backed_up - step.v).max() <= 2 * (row_width(mdp.P) + 4) * EPSILON * abs(step.v).max()
+    return sup_norm(step.backed_up - step.v) <= 2 * (row_width(mdp.P) + 4) * EPSILON * sup_norm(step.v)

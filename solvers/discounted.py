@@ -12,11 +12,13 @@ from ..mdp import MDP, InputError, operators
 from ..mdp.compilation import is_large, worth_compiling
 from . import lp, planning, stages
 from .certificate import DEFAULT_TOLERANCE, MAX_ITERATIONS, OPTIMALITY, Certified, Step, certify, discounted_floats
-from .chain_solver import is_settled, lookahead_steps
+from .chain_solver import is_settled, policy_steps
 from .exact import exact_policy_iteration
 from .solution import Solution
 
-_FEW_STATES = 128  # up to which solving a dense linear system costs no more than a few sweeps
+_LOOKAHEAD = "lookahead-policy-iteration"
+# Up to so many states, a dense linear system costs no more than a few sweeps: for one model, and in a batch.
+_FEW_STATES, _FEW_STATES_IN_A_BATCH = 64, 128
 _FIRST_PATIENCE, _SECOND_PATIENCE = 300, 4_000  # sweeps that cost about as much as the stage that comes next
 
 Stream = Callable[[MDP, float], Iterator[Step]]  # the steps of a method on one model, down to a given residual
@@ -24,9 +26,16 @@ Stream = Callable[[MDP, float], Iterator[Step]]  # the steps of a method on one 
 
 def automatic(mdp: MDP, **stopping: Any) -> Certified:
     """The method that suits the model. Where one turns out slow, the next takes over."""
-    if mdp.is_sparse or mdp.states > _FEW_STATES or (not mdp.is_batch and is_large(mdp.P)):
-        return _on_each_model(_staged, mdp, **stopping)
-    return (compiled_policy_iteration if worth_compiling(mdp.P) else planning.policy_iteration)(mdp, **stopping)
+    if mdp.is_batch and mdp.states <= _FEW_STATES_IN_A_BATCH:
+        return (compiled_policy_iteration if worth_compiling(mdp.P) else planning.policy_iteration)(mdp, **stopping)
+    is_small = mdp.states <= _FEW_STATES and not mdp.is_sparse and not is_large(mdp.P)
+    return _on_each_model(_direct if is_small else _staged, mdp, **stopping)
+
+
+def _direct(mdp: MDP, limit: float) -> Iterator[Step]:
+    """Policy iteration, after two backups that usually find the optimal policy."""
+    first = OPTIMALITY.step(mdp, mdp.R.max(axis=1), "")
+    return policy_steps(mdp, OPTIMALITY.step(mdp, first.backed_up, ""), "policy-iteration")
 
 
 def _staged(mdp: MDP, limit: float) -> Iterator[Step]:
@@ -36,13 +45,13 @@ def _staged(mdp: MDP, limit: float) -> Iterator[Step]:
         mdp = stages.to_sparse(mdp)
     if not (mdp.is_sparse and is_large(mdp.P)):
         lookahead = stages.by_backups(mdp, allowance=max(2_000, 3e8 / (mdp.P.size + 10_000)), evaluation_cost=50)
-        step = yield from _to_the_end(lookahead_steps(mdp, step, lookahead))
+        step = yield from _to_the_end(policy_steps(mdp, step, _LOOKAHEAD, lookahead))
         if is_settled(mdp, step):
             return
     sweeper = stages.outward_sweeper(mdp)
     step = yield from _to_the_end(islice(stages.gauss_seidel_steps(mdp, stages.floor(mdp), limit, sweeper), 1))
     step = yield from _to_the_end(stages.modified_steps(mdp, step.backed_up, limit, True, _SECOND_PATIENCE))
-    yield from lookahead_steps(mdp, step, stages.by_gauss_seidel(mdp, limit, sweeper))
+    yield from policy_steps(mdp, step, _LOOKAHEAD, stages.by_gauss_seidel(mdp, limit, sweeper))
 
 
 def _to_the_end(steps: Iterable[Step]) -> Generator[Step, None, Step]:
@@ -64,7 +73,7 @@ def _gauss_seidel(mdp: MDP, limit: float) -> Iterator[Step]:
 
 def _lookahead(mdp: MDP, limit: float) -> Iterator[Step]:
     first = OPTIMALITY.step(mdp, operators.best(mdp.R), "")
-    return lookahead_steps(mdp, first, stages.by_gauss_seidel(mdp, limit, stages.outward_sweeper(mdp)))
+    return policy_steps(mdp, first, _LOOKAHEAD, stages.by_gauss_seidel(mdp, limit, stages.outward_sweeper(mdp)))
 
 
 def _on_each_model(stream: Stream, mdp: MDP, tol: float = DEFAULT_TOLERANCE, **stopping: Any) -> Certified:

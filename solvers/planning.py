@@ -13,7 +13,7 @@ import numpy as np
 from ..mdp import MDP, InputError, numbers, operators
 from ..mdp.numbers import Array
 from .certificate import OPTIMALITY, Certified, Operator, Step, certify, discounted_floats
-from .chain_solver import ChainSolver, lookahead_steps, policy_rows
+from .chain_solver import ChainSolver, policy_rows, policy_steps
 
 _DIRECT_STATES = 500  # of a sparse model, up to which a policy's system is factorised in full
 
@@ -91,7 +91,7 @@ def values_of_policy_iteration(mdp: MDP, policy: Array) -> Iterator[Array]:
         return
     v = ChainSolver(mdp).discounted_sum(operators.transition_matrix(mdp, policy), operators.mean(mdp.R, policy))
     yield v
-    yield from (step.v for step in lookahead_steps(mdp, OPTIMALITY.step(mdp, v, ""), lambda step: step))
+    yield from (step.v for step in policy_steps(mdp, OPTIMALITY.step(mdp, v, ""), ""))
 
 
 def policy_iteration(mdp: MDP, start: Any = None, **stopping: Any) -> Certified:

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..mdp import MDP, InputError
 from . import objectives
 from .certificate import DEFAULT_TOLERANCE, MAX_ITERATIONS
@@ -55,7 +53,7 @@ def solve_plain(
         if name in _RELATIVE_VALUE_ITERATION and not exact:
             return objectives.relative_value_iteration(mdp, **stopping)
         return objectives.multichain_policy_iteration(mdp, exact=exact, **stopping)
-    if np.all(mdp.gamma == 1):
+    if (mdp.gamma == 1).all() if mdp.gamma.ndim else mdp.gamma.item() == 1:
         _check_method(name, "total reward (gamma = 1)", (*_POLICY_ITERATION, "total-reward-policy-iteration"))
         return objectives.total_reward(mdp, exact=exact, **stopping)
     if exact:
@@ -70,7 +68,8 @@ def in_own_terms(mdp: MDP, found: Solution) -> Solution:
         parts["bias"] = mdp.own_values(found.bias)
     if isinstance(found, objectives.HorizonSolution) and found.plan is not None:
         parts["plan"] = mdp.own_policy(found.plan)
-    return replace(found, **parts)
+    changed = {name: part for name, part in parts.items() if part is not getattr(found, name)}
+    return replace(found, **changed) if changed else found
 
 
 def _check_method(name: str, objective: str, known: tuple[str, ...]) -> None:

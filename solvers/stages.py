@@ -6,28 +6,31 @@
 import math
 from collections.abc import Callable, Iterator
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..mdp import MDP, operators
-from ..mdp.compilation import threads
+from ..mdp.compilation import Threads
 from ..mdp.numbers import EPSILON, Array
-from .certificate import OPTIMALITY, Step
+from .certificate import OPTIMALITY, Step, span
 from .chain_solver import policy_rows
 
 if TYPE_CHECKING:
+    from .kernels.dense_sweeps import DenseSweeper
     from .kernels.gauss_seidel import OutwardSweeper
 
+_LAZY = "lazy-policy-iteration"
+_BACKUPS_TO_A_STEP = 10
 _MOST_SWEEPS = 40  # between two improvements of the policy
 _QUIET_BACKUPS = 6  # with no change of policy, after which a lookahead ends
-_SHRINK = 0.03  # a policy is followed until the span of the change has shrunk by this factor
+_SHRINK = 0.03  # a sparse policy is followed until the span of the change has shrunk by this factor
 
 
 def to_sparse(mdp: MDP) -> MDP:
     from scipy import sparse
 
-    return mdp if mdp.is_sparse else mdp.replace(P=sparse.csr_array(mdp.P.reshape(-1, mdp.states)))
+    return mdp if mdp.is_sparse else mdp.replace(P=sparse.csr_array(mdp.P.reshape(-1, mdp.states)), defect=mdp.defect)
 
 
 def floor(mdp: MDP) -> Array:
@@ -36,19 +39,20 @@ def floor(mdp: MDP) -> Array:
 
 
 class _PlainSweeper:
-    """What `LazySweeper` does, in array code."""
+    """What `SparseSweeper` does, in array code."""
 
     def __init__(self, mdp: MDP) -> None:
         self.mdp = mdp
 
     def backup(self, v: Array) -> tuple[Array, Array]:
-        _, backed_up, policy, _ = OPTIMALITY.step(self.mdp, v, "")
-        self.chain, self.rewards = policy_rows(self.mdp, policy)
-        return backed_up, policy
+        _, backed_up, self.policy, _ = OPTIMALITY.step(self.mdp, v, "")
+        self.rows = None
+        return backed_up, self.policy
 
     def follow(self, v: Array) -> tuple[Array, float]:
-        result = self.rewards + self.mdp.gamma * (self.chain @ v)
-        return result, np.ptp(result - v)
+        chain, rewards = self.rows = self.rows or policy_rows(self.mdp, self.policy)
+        result = rewards + self.mdp.gamma * (chain @ v)
+        return result, span(result - v)
 
 
 def modified_steps(mdp: MDP, v: Array, limit: float, compiled: bool, patience: float = math.inf) -> Iterator[Step]:
@@ -56,26 +60,45 @@ def modified_steps(mdp: MDP, v: Array, limit: float, compiled: bool, patience: f
 
     It gives up when, at its present rate, it would need more than `patience` further sweeps.
     """
-    with threads(mdp.states, mdp.P.size) as spread:
-        if compiled:
-            from .kernels.lazy_sweeps import LazySweeper
+    with Threads() as threads:
+        if not compiled:
+            rounds = _following(_PlainSweeper(mdp), v, limit, "modified-policy-iteration", _SHRINK * mdp.is_sparse)
+        elif mdp.is_sparse:
+            from .kernels.sparse_sweeps import SparseSweeper
 
-            sweeper, method = LazySweeper(mdp, spread), "lazy-policy-iteration"
+            rounds = _following(SparseSweeper(mdp, threads), v, limit, _LAZY, _SHRINK)
         else:
-            sweeper, method = _PlainSweeper(mdp), "modified-policy-iteration"
+            from .kernels.dense_sweeps import DenseSweeper
+
+            rounds = _backing_up(DenseSweeper(mdp, threads), v, limit)
         spans: list[tuple[int, float]] = []
-        sweeps = 0
-        for improvements in count(1):
-            yield (step := Step(v, *sweeper.backup(v), method))
-            spans.append((sweeps, span := np.ptp(step.backed_up - v)))
+        for sweeps, step in rounds:
+            yield step
+            spans.append((sweeps, span(step.backed_up - step.v)))
             if sweeps > patience / 10 and _sweeps_left(spans, limit) > patience:
                 return
-            v, goal = step.backed_up, max(_SHRINK * span, limit)
-            sweeps += 3  # about what an improvement costs
-            for _ in range(min(_MOST_SWEEPS, 3 * improvements)):
-                (v, span), sweeps = sweeper.follow(v), sweeps + 1
-                if span <= goal:
-                    break
+
+
+def _following(sweeper: Any, v: Array, limit: float, method: str, shrink: float) -> Iterator[tuple[int, Step]]:
+    """Each improvement, with the sweeps so far. Its policy is followed until the change has shrunk by `shrink`."""
+    sweeps = 0
+    for improvements in count(1):
+        yield sweeps, (step := Step(v, *sweeper.backup(v), method))
+        v, change = step.backed_up, span(step.backed_up - v)
+        goal, sweeps = max(shrink * change, limit), sweeps + 3  # about what an improvement costs
+        for _ in range(min(_MOST_SWEEPS, 3 * improvements)):
+            before, (v, change), sweeps = change, sweeper.follow(v), sweeps + 1
+            if change <= goal or change * (change / before) <= limit:  # then the next backup should be the last
+                break
+
+
+def _backing_up(sweeper: "DenseSweeper", v: Array, limit: float) -> Iterator[tuple[int, Step]]:
+    """On a dense model, a lazy backup costs little more than a sweep of one policy, so every sweep is a backup."""
+    for sweeps in count(1):
+        backed_up = sweeper.backup(v)
+        if sweeps % _BACKUPS_TO_A_STEP == 0 or not span(backed_up - v) > 2 * limit:
+            yield sweeps, Step(v, backed_up, sweeper.policy.copy(), _LAZY)
+        v = backed_up
 
 
 def _sweeps_left(spans: list[tuple[int, float]], limit: float) -> float:

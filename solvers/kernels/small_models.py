@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...mdp import MDP
-from ...mdp.compilation import frozen, threads, vector_kernel
+from ...mdp.compilation import Threads, frozen, vector_kernel
 from ...mdp.numbers import EPSILON, Array
 
 
@@ -14,10 +14,10 @@ def policy_iteration(mdp: MDP, max_iterations: int) -> tuple[Array, Array, Array
     gamma = frozen(np.broadcast_to(mdp.gamma, len(R)))
     # The batch is the inner axis of the values, since numpy is slow to reduce a short inner axis.
     v, backed_up, greedy = np.empty((states, len(R))), np.empty((states, len(R))), np.empty((len(R), states), np.int64)
-    with threads(len(R), P.size) as spread:
-        iterations = max(spread(_solve_each, P, R, gamma, max_iterations, v, backed_up, greedy))
+    with Threads() as threads:
+        counts = threads.spread(len(R), P.size, _solve_each, P, R, gamma, max_iterations, v, backed_up, greedy)
     shape = mdp.R.shape[:-1]
-    return v.T.reshape(shape), backed_up.T.reshape(shape), greedy.reshape(shape), iterations
+    return v.T.reshape(shape), backed_up.T.reshape(shape), greedy.reshape(shape), max(counts)
 
 
 @vector_kernel

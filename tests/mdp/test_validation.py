@@ -1,5 +1,7 @@
 """The checks on construction, in array code and through the compiled pass."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -25,7 +27,7 @@ def model():
 def test_a_valid_model_is_not_copied(model, layout):
     P = layout(model.P)
     mdp = MDP(P, model.R, 0.9)
-    assert not mdp.notes and row_scan.is_stochastic(P)
+    assert not mdp.notes and row_scan.defect(P) < 1e-15
     assert np.shares_memory(mdp.P.data, P.data) if mdp.is_sparse else mdp.P is P
 
 
@@ -72,6 +74,17 @@ def test_broken_row_pointers_are_refused(model, position, pointer):
     P.indptr[position] = pointer
     with pytest.raises(ModelError, match="sparse P"):
         MDP(P, model.R, 0.9)
+
+
+@pytest.mark.parametrize("layout", [np.array, as_csr])
+@pytest.mark.parametrize("miss", [0, 3e-15, -3e-15, 1e-4])
+@pytest.mark.parametrize("state", range(0, 20, 3))
+def test_the_defect_bounds_the_exact_sums(model, layout, miss, state):
+    model.P[state, 2] *= 1 + miss
+    mdp = MDP(layout(model.P), model.R, 0.9)
+    truth = max(abs(sum(map(Fraction, row)) - 1) for row in mdp.to_dense().P.reshape(-1, 20))
+    assert truth <= row_scan.defect(mdp.P) <= truth + 1e-24 and truth <= mdp.defect < 1e-14
+    assert mdp.replace(P=model.P).defect is None
 
 
 def test_an_exact_row_beyond_floats_is_named():

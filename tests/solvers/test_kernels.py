@@ -6,7 +6,7 @@ from scipy import sparse
 
 from bellmark.mdp import MDP, compilation, operators, random_mdp
 from bellmark.solvers import policy_iteration, solve
-from bellmark.solvers.kernels import gauss_seidel, lazy_sweeps
+from bellmark.solvers.kernels import dense_sweeps, gauss_seidel, sparse_sweeps
 
 COMPILED = ["compiled-policy-iteration", "lazy-policy-iteration", "gauss-seidel", "lookahead-policy-iteration"]
 
@@ -58,18 +58,45 @@ def test_each_model_of_a_batch_has_its_own_discount(method):
     assert solution.error_bounds.shape == (4,) and solution.error_bound == solution.error_bounds.max() <= 1e-8
 
 
-@pytest.mark.parametrize("family", ["garnet", "dirichlet", "ties", "grid"])
-def test_skipping_rows_never_changes_a_backup(family):
-    mdp, rng = random_mdp(family, 600, 4), np.random.default_rng(0)
-    with compilation.threads(mdp.states, 0) as spread:
-        sweeper, v = lazy_sweeps.LazySweeper(mdp, spread), np.zeros(mdp.states)
-        for size in [1, 0.1, 0.01, 0.01, 1e-9, 0, 0.03, 5, 0.05]:
-            v = v + size * rng.normal(size=mdp.states)
-            backed_up, policy = sweeper.backup(v)
-            q = operators.q_values(mdp, v)
-            assert backed_up == pytest.approx(q.max(axis=1), abs=1e-13, rel=0)
-            assert backed_up == pytest.approx(q[np.arange(mdp.states), policy], abs=1e-13, rel=0)
-            assert sweeper.follow(v)[0].tolist() == backed_up.tolist()
+def wandering(states):
+    """Vectors whose changes are large and small, spread out and in one state."""
+    rng, v = np.random.default_rng(0), np.zeros(states)
+    for size in [1, 0.1, 0.01, 0.01, 1e-9, 0, 0.03, 5, 0.05]:
+        yield (v := v + size * rng.normal(size=states))
+        yield (v := v + size * (np.arange(states) == rng.integers(states)))
+
+
+def assert_is_backup(mdp, v, backed_up, policy, scale=1):
+    q = operators.q_values(mdp, v)
+    assert backed_up == pytest.approx(q.max(axis=1), abs=1e-13 * scale, rel=0)
+    assert backed_up == pytest.approx(q[np.arange(mdp.states), policy], abs=1e-13 * scale, rel=0)
+
+
+@pytest.mark.parametrize("family", ["garnet", "ties", "grid"])
+def test_skipping_sparse_rows_never_changes_a_backup(family):
+    mdp = random_mdp(family, 600, 4)
+    sweeper = sparse_sweeps.SparseSweeper(mdp, compilation.Threads())
+    for v in wandering(mdp.states):
+        backed_up, policy = sweeper.backup(v)
+        assert_is_backup(mdp, v, backed_up, policy)
+        assert sweeper.follow(v)[0].tolist() == backed_up.tolist()
+
+
+@pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
+@pytest.mark.parametrize(("family", "states"), [("dirichlet", 3), ("dirichlet", 70), ("ties", 41), ("garnet", 6)])
+def test_skipping_dense_rows_never_changes_a_backup(family, states, scale):
+    model = random_mdp(family, states, 8)
+    mdp = model.replace(R=model.R * scale / 10)
+    sweeper = dense_sweeps.DenseSweeper(mdp, compilation.Threads())
+    for v in wandering(states):
+        assert_is_backup(mdp, scale * v, sweeper.backup(scale * v), sweeper.policy, scale)
+
+
+def test_even_rows_are_skipped_though_their_rewards_are_alike():
+    model = random_mdp("dirichlet", 300, 10)
+    sweeper = dense_sweeps.DenseSweeper(model.replace(R=model.R[:, [0] * 10]), compilation.Threads())
+    sweeper.backup(sweeper.backup(model.R[:, 0].copy()))
+    assert sweeper.reads < model.R.size / 3
 
 
 @pytest.mark.parametrize("family", ["chain", "fork"])
@@ -82,12 +109,16 @@ def test_one_outward_sweep_solves_a_line_under_any_labels(family):
 
 @pytest.mark.parametrize(
     ("method", "mdp"),
-    [("lazy-policy-iteration", random_mdp("garnet", 1000)), ("compiled-policy-iteration", random_mdp(batch=100))],
+    [
+        ("lazy-policy-iteration", random_mdp("garnet", 1000)),
+        ("lazy-policy-iteration", random_mdp("dirichlet", 101, 3)),
+        ("compiled-policy-iteration", random_mdp(batch=100)),
+    ],
 )
 def test_threads_change_nothing_and_none_is_left(method, mdp, monkeypatch):
     alone, before = solve(mdp, method=method), threading.active_count()
     monkeypatch.setattr(compilation, "available_cores", lambda: 3)
-    monkeypatch.setattr(compilation, "_ENTRIES_PER_THREAD", 1)
+    monkeypatch.setattr(compilation, "_WORK_PER_THREAD", 1)
     together = solve(mdp, method=method)
     assert threading.active_count() == before
     assert together.values.tolist() == alone.values.tolist() and together.error_bound == alone.error_bound

@@ -1,11 +1,12 @@
-"""Sweeps over one large model, dense or sparse, that read only the rows whose action could still win."""
+"""Sweeps over a large sparse model that read only the rows whose action could still win."""
 
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ...mdp import MDP, numbers
-from ...mdp.compilation import Rows, Spread, frozen, kernel, vector_kernel
+from ...mdp.compilation import Rows, Threads, frozen, kernel
 from ...mdp.numbers import EPSILON, Array
 from ...mdp.validation import row_width
 
@@ -15,8 +16,8 @@ _CHUNK = 256  # states
 class Policy(NamedTuple):
     """An action for each state, with its reward and its row.
 
-    Dense rows stay where they are. Sparse ones are copied side by side, which halves the time of a sweep: each state
-    has room for its widest row, and pads it with zeros.
+    The rows are copied side by side, which halves the time of a sweep. Each state has room for its widest row, and
+    pads it with zeros.
     """
 
     actions: Array
@@ -24,15 +25,16 @@ class Policy(NamedTuple):
     rows: Rows
 
 
-class LazySweeper:
+class SparseSweeper:
     """Keeps a ceiling on each Q-value outside the policy. When v rises by at most c, they rise by at most γc."""
 
-    def __init__(self, mdp: MDP, spread: Spread) -> None:
-        self.rows, self.R, self.gamma, self.spread = Rows.of(mdp.P), frozen(mdp.R), float(mdp.gamma), spread
+    def __init__(self, mdp: MDP, threads: Threads) -> None:
+        self.rows, self.R, self.gamma = Rows.of(mdp.P), frozen(mdp.R), float(mdp.gamma)
+        self.spread = partial(threads.spread, mdp.states, mdp.P.size)
         self.rounding = (4 * row_width(mdp.P) + 8) * EPSILON  # of a Q-value, relative to the size of v
         self.policy = Policy(np.empty(mdp.states, np.int64), np.empty(mdp.states), _room(self.rows, mdp))
         self.ceilings, self.last_v, self.last_size = np.empty(mdp.R.shape), np.zeros(mdp.states), 0.0
-        spread(_start_greedily, self.rows, self.R, self.ceilings, self.policy)
+        self.spread(_start_greedily, self.rows, self.R, self.ceilings, self.policy)
 
     def follow(self, v: Array) -> tuple[Array, float]:
         """The policy's operator applied to v, and the span of the change."""
@@ -51,24 +53,12 @@ class LazySweeper:
 
 def _room(rows: Rows, mdp: MDP) -> Rows:
     starts = np.zeros(mdp.states + 1, rows.starts.dtype)
-    if rows.columns is None:
-        return rows._replace(starts=starts)
     np.cumsum(numbers.largest(np.diff(rows.starts).reshape(mdp.R.shape)), out=starts[1:])
     return Rows(starts, np.zeros(starts[-1], rows.columns.dtype), np.empty(starts[-1]))
 
 
-@vector_kernel
-def _dense_product(weights: Array, begin: int, v: Array) -> float:
-    total = 0.0
-    for t in range(np.uint64(len(v))):
-        total += weights[begin + t] * v[t]
-    return total
-
-
 @kernel
 def _expected(starts: Array, columns: Array, weights: Array, row: int, v: Array) -> float:
-    if columns is None:
-        return _dense_product(weights, starts[row], v)
     total = 0.0
     for j in range(starts[np.uint64(row)], starts[np.uint64(row + 1)]):
         total += weights[j] * v[columns[j]]
@@ -76,16 +66,13 @@ def _expected(starts: Array, columns: Array, weights: Array, row: int, v: Array)
 
 
 @kernel
-def _copy_row(starts: Array, columns: Array, weights: Array, row: int, to: Any, s: int) -> None:
+def _copy_row(starts: Array, columns: Array, weights: Array, row: int, to: Rows, s: int) -> None:
     source = np.uint64(starts[row])
-    if columns is None:
-        to.starts[s] = source
-    else:
-        for j in range(to.starts[s], to.starts[s + 1]):
-            to.weights[j] = 0.0
-            if source < starts[row + 1]:
-                to.columns[j], to.weights[j] = columns[source], weights[source]
-            source += np.uint64(1)
+    for j in range(to.starts[s], to.starts[s + 1]):
+        to.weights[j] = 0.0
+        if source < starts[row + 1]:
+            to.columns[j], to.weights[j] = columns[source], weights[source]
+        source += np.uint64(1)
 
 
 @kernel
