@@ -5,12 +5,10 @@ from collections.abc import Mapping
 from ..experiments.results import ClaimResult, Result
 from ..theory import Claim
 from ..theory.catalogue import catalogue
-from .document import Badge, Block, Card, Link, Paragraph, Row, Strong
+from .document import Badge, Block, Card, Link, Paragraph, Row, Strong, Text
 from .evidence import badge, decisive_blocks, power_blocks, verdict_blocks
 from .formulas import listed, statement_blocks, typesetter
 from .plots import chart_picture
-
-_FEW = 3  # claims, whose proofs can stand in full beside them
 
 
 def result_card(result: Result) -> Card:
@@ -19,27 +17,27 @@ def result_card(result: Result) -> Card:
     return Card("Statement", blocks, badge=badge(result.verdict))
 
 
-def unchecked_card(claim: Claim) -> Card:
-    blocks = _description(claim, statement_blocks(claim.statement, typesetter(claim.statement))) + _source(claim)
+def unchecked_card(claim: Claim, *, brief: bool = False) -> Card:
+    blocks = statement_blocks(claim.statement, typesetter(claim.statement))
+    blocks = blocks if brief else _description(claim, blocks) + _source(claim)
     return Card(claim.title, blocks, anchor=claim.id, badge=None if claim.expected else Badge("erratum"))
 
 
-def claim_card(claim: ClaimResult, others: Mapping[str, ClaimResult]) -> Card:
-    """`others` are the claims of the same document, by id."""
+def claim_card(
+    claim: ClaimResult, others: Mapping[str, ClaimResult], *, proof_apart: bool = False, brief: bool = False
+) -> Card:
+    """`others` are claims of the same document, by id. A `brief` card has only what decides the verdict."""
     setter = typesetter(claim.parsed)
-    blocks = _description(claim, statement_blocks(claim.parsed, setter))
-    blocks += (
-        _surprise(claim)
-        + verdict_blocks(claim, setter)
-        + decisive_blocks(claim, setter, proof_apart=len(others) > _FEW)
-    )
-    blocks += [Row([chart_picture(chart) for chart in claim.charts])] if claim.charts else []
-    blocks += power_blocks(claim, setter) + _relations(claim, others) + _source(claim)
+    blocks = _description(claim, statement_blocks(claim.parsed, setter)) + _surprise(claim)
+    blocks += verdict_blocks(claim, setter) + decisive_blocks(claim, setter, proof_apart)
+    if not brief:
+        blocks += [Row([chart_picture(chart) for chart in claim.charts])] if claim.charts else []
+        blocks += power_blocks(claim, setter) + _correction(claim, others) + _source(claim, _corrects(claim, others))
     return Card(claim.title, blocks, anchor=claim.id, badge=badge(claim.verdict))
 
 
 def _description(claim: Claim | ClaimResult, statement: list[Block]) -> list[Block]:
-    in_full: list[Block] = [Paragraph([Strong("In full. "), claim.in_full]), Paragraph("What is checked of it:")]
+    in_full: list[Block] = [Paragraph([Strong("In full. "), claim.in_full, Strong(" The verdict is on this part:")])]
     return (in_full if claim.in_full else []) + statement + [Paragraph(claim.meaning)] * bool(claim.meaning)
 
 
@@ -50,21 +48,26 @@ def _surprise(claim: ClaimResult) -> list[Block]:
     return [Paragraph("This statement is false in general, but happens to hold on the given models.")] * holds
 
 
-def _relations(claim: ClaimResult, others: Mapping[str, ClaimResult]) -> list[Block]:
+def _correction(claim: ClaimResult, others: Mapping[str, ClaimResult]) -> list[Block]:
     blocks: list[Block] = []
     if mended := others.get(claim.correction):
         setter = typesetter(mended.parsed)
-        blocks.append(Paragraph([Strong("Correction. "), Link(mended.title, mended.id), " ", badge(mended.verdict)]))
+        link = Link(mended.title, mended.id, with_page=True)
+        blocks.append(Paragraph([Strong("Correction. "), link, " ", badge(mended.verdict)]))
         blocks += statement_blocks(mended.parsed, setter)
     elif claim.chapter and (unchecked := catalogue().get(claim.correction)):
         blocks.append(Paragraph([Strong("Correction. "), f"{unchecked.title} (not checked in this run)"]))
         blocks += statement_blocks(unchecked.statement, typesetter(unchecked.statement))
     elif claim.correction:
         blocks.append(Paragraph([Strong("Correction. "), claim.correction]))
-    if errata := [Link(other.title, other.id) for other in others.values() if other.correction == claim.id]:
-        blocks.append(Paragraph(["This corrects ", listed(errata), "."], "small"))
     return blocks
 
 
-def _source(claim: Claim | ClaimResult) -> list[Block]:
-    return [Paragraph(f"Source: {claim.source}", "small")] if claim.source else []
+def _corrects(claim: ClaimResult, others: Mapping[str, ClaimResult]) -> Text:
+    errata = [Link(other.title, other.id, with_page=True) for other in others.values() if other.correction == claim.id]
+    return ["This corrects ", listed(errata), ". "] if errata else ""
+
+
+def _source(claim: Claim | ClaimResult, remark: Text = "") -> list[Block]:
+    source = claim.source and f"Source: {claim.source}"
+    return [Paragraph([remark, source], "small")] if remark or source else []

@@ -32,6 +32,7 @@ class Link:
 
     text: Text
     anchor: str
+    with_page: bool = False  # on paper
 
 
 @dataclass(frozen=True)
@@ -155,13 +156,17 @@ class Index:
 
 @dataclass(frozen=True)
 class Section:
-    """A heading and what stands under it. Sections nest."""
+    """A heading and what stands under it. Sections nest.
+
+    A `minor` one is in smaller print on paper, and the contents leave out its parts.
+    """
 
     title: str
     blocks: Sequence[Block]
     _: KW_ONLY
     anchor: str = ""
     new_page: bool = False
+    minor: bool = False
 
 
 @dataclass(frozen=True)

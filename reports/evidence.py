@@ -1,13 +1,13 @@
 """What stands behind a verdict: the search, the test, the counterexample, the proof, and the power of the check."""
 
-import math
+from decimal import ROUND_FLOOR, Decimal
 
-from ..experiments.results import Dropped, MeanTest, Power, Result
+from ..experiments.results import Dropped, MeanTest, Power, Result, Tightest
 from ..mdp import InputError
 from ..theory.language.terms import Comparison
 from ..theory.language.typesetting import Typesetter
 from .document import Appendix, Badge, Block, Details, Paragraph, Step, Steps, Strong, Text
-from .formulas import counted, decimal, formula, listed, sentence, statement_blocks
+from .formulas import counted, decimal, formula, greater, is_ball, sentence, statement_blocks
 from .instances import counterexample_blocks, instance_blocks
 from .proofs import explanation_of, proof_blocks
 
@@ -20,9 +20,7 @@ def badge(verdict: str) -> Badge:
 
 def verdict_blocks(result: Result, setter: Typesetter) -> list[Block]:
     """The verdict in a sentence or two, and for a chain the verdict on each link."""
-    blocks: list[Block] = [
-        Paragraph([Strong(sentence(result.verdict.replace("-", " "))), " ", _finding(result, setter)])
-    ]
+    blocks: list[Block] = [Paragraph([_finding(result, setter), _cases(result)])]
     links = result.parsed.links
     judged = enumerate(zip(links, result.links, strict=False), 1)
     steps = [Step(f"{i}.", formula([link], setter), badge(each.verdict)) for i, (link, each) in judged]
@@ -40,7 +38,7 @@ def decisive_blocks(result: Result, setter: Typesetter, proof_apart: bool = Fals
     if result.witness:
         blocks.append(Details("Counterexample", counterexample_blocks(result, result.parsed, setter), open=True))
     if explanation := explanation_of(result):
-        proof = proof_blocks(result.parsed, explanation, setter)
+        proof = proof_blocks(result, explanation, setter)
         apart = Appendix("Proof", proof, collection="Proofs", reminder=statement_blocks(result.parsed, setter))
         blocks.append(apart if proof_apart else Details("Proof", proof, open=True))
     return blocks
@@ -50,13 +48,20 @@ def power_blocks(result: Result, setter: Typesetter) -> list[Block]:
     """How tight the bound is, and whether each assumption is needed."""
     power = result.power or Power(None, [])
     blocks: list[Block] = []
-    if (tightest := result.tightest) and tightest.ratio >= _LEAST_SHARE:
-        about = next((link for link in result.links if link.tightest == tightest), result)
-        instance = instance_blocks(about, tightest.witness, setter, brief=True)
-        refutes = " It refutes the same bound made 1% tighter." if power.tighter else ""
-        ratio = Paragraph(f"Here the smaller side is {_percent(tightest.ratio)} of the larger.{refutes}")
-        blocks.append(Details("Tightest instance", [*instance, ratio]))
+    if result.tightest and result.tightest.ratio >= _LEAST_SHARE:
+        blocks.append(_tightest(result, result.tightest, power.tighter, setter))
     return blocks + [_without(result, dropped, setter) for dropped in power.without]
+
+
+def _tightest(result: Result, tightest: Tightest, tighter: Result | None, setter: Typesetter) -> Block:
+    position = next((i for i, link in enumerate(result.links) if link.tightest == tightest), None)
+    about, side = (result, "") if position is None else (result.links[position], f" of link {position + 1}")
+    finding: list[Text] = [f"The smaller side{side} is {_percent(tightest.ratio)} of the larger."]
+    if tighter and tighter.failure:
+        sides = greater(tighter.failure.left, tighter.failure.right, setter)
+        finding += [" Made 1% tighter, the bound is refuted: ", sides, "."]
+    instance = instance_blocks(about, tightest.witness, setter, brief=True)
+    return Details("Tightest instance", [*instance, Paragraph(finding)])
 
 
 def _without(result: Result, dropped: Dropped, setter: Typesetter) -> Block:
@@ -73,21 +78,25 @@ def _without(result: Result, dropped: Dropped, setter: Typesetter) -> Block:
 
 
 def _finding(result: Result, setter: Typesetter) -> Text:
-    where = [" The check was confined to ", listed(result.models), "."] if result.models else ""
+    verdict = Strong(sentence(badge(result.verdict).text) + " ")
     if result.test:
-        return [
-            _tested(result.test, result.verdict == "rejected", setter),
-            f" {sentence(result.reason)}" if result.reason else "",
-            where,
-        ]
+        reason = f" {sentence(result.reason)}" if result.reason else ""
+        return [verdict, _tested(result.test, result.verdict == "rejected", setter), reason]
     if result.verdict == "not-applicable":
-        return [sentence(result.reason or "no instance met the assumptions"), where]
+        return [verdict, sentence(result.reason or "no instance met the assumptions")]
     if result.verdict == "refuted":
-        return ["The counterexample was confirmed in exact arithmetic.", where]
-    proved = "The proof is machine-checked, and holds for MDPs of every size. " * (result.verdict == "proved")
+        is_irrational = result.failure and (is_ball(result.failure.left) or is_ball(result.failure.right))
+        arithmetic = "ball arithmetic, which bounds every rounding error" if is_irrational else "exact arithmetic"
+        return [verdict, f"The counterexample was confirmed in {arithmetic}."]
+    if result.verdict == "rejected":
+        return [verdict, sentence(result.reason or "a statistical test failed")]
     ratio = result.closest or 0
     closest = f"; the closest came to {_percent(ratio)} of the bound" if ratio > 0 else ""
-    return [f"{proved}The search found no counterexample in {counted(result.instances, 'instance')}{closest}.", where]
+    return [verdict, f"No counterexample in {counted(result.instances, 'instance')}{closest}."]
+
+
+def _cases(result: Result) -> str:
+    return f" Checked on: {'; '.join(dict.fromkeys(result.models))}." if result.models else ""
 
 
 def _tested(test: MeanTest, rejected: bool, setter: Typesetter) -> Text:
@@ -106,4 +115,4 @@ def _percent(ratio: float) -> str:
     """Rounded down, so that only a bound that is attained reads as 100%."""
     if ratio < _LEAST_SHARE:
         return f"less than {100 * _LEAST_SHARE:g}%"
-    return f"{math.floor(round(ratio * 10_000, 9)) / 100:g}%"
+    return f"{float((Decimal(repr(ratio)) * 10_000).to_integral(ROUND_FLOOR)) / 100:g}%"

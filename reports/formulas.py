@@ -11,9 +11,13 @@ from ..theory.language.terms import Comparison, Notation, Term
 from ..theory.language.typesetting import Dialect, Typesetter
 from .document import Block, Formula, Math, Paragraph, Text, joined
 
+ROUNDED = "≈"
+
+_APPROXIMATELY = Notation("approx", r"\approx")
 _FRACTION = Notation("${sign}frac($x, $y)", r"$sign\frac{$x}{$y}")
 _SLASHED = Notation("$sign$x slash $y", "$sign$x/$y")
-_LONGEST_STACKED, _LONGEST_SLASHED = 60, 18
+_LONGEST_STACKED, _LONGEST_SLASHED, _LONGEST_FLOAT, _LONGEST_BY_EYE = 60, 18, 11, 6
+_BALL = re.compile(r"\[({0} )?\+/- {0}\]".format(r"-?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]{1,18})?"))
 
 
 def typesetter(statement: Statement, dialect: Dialect = "typst") -> Typesetter:
@@ -39,7 +43,7 @@ def statement_blocks(statement: Statement, setter: Typesetter) -> list[Block]:
 def definitions(names: Sequence[str], setter: Typesetter) -> list[Block]:
     """An abbreviation that looks just like its body needs no definition."""
     written = [setter.definition(name) for name in names]
-    shown = [Formula(sides) for sides in written if sides[1] != [f"= {sides[0][0]}"]]
+    shown = [Formula([[f"{name} {first}", *rest]]) for (name,), (first, *rest) in written if first != f"= {name}"]
     return [Paragraph(["where ", listed(shown), "."])] if shown else []
 
 
@@ -58,7 +62,19 @@ def sentence(text: str) -> str:
 
 def number(text: str, setter: Typesetter) -> Math:
     """A saved number, to stand in a line or a table. One too long for that is rounded, and marked so."""
-    return Math(_fraction(text, _SLASHED, setter) if len(text) <= _LONGEST_SLASHED else _rounded(text, 6, setter))
+    if _is_written_out(text):
+        return Math(_fraction(text, _SLASHED, setter))
+    return Math(_rounded(text.removeprefix(ROUNDED), 6, setter))
+
+
+def _is_written_out(text: str) -> bool:
+    return len(text) <= _LONGEST_SLASHED and not is_ball(text) and not text.startswith(ROUNDED)
+
+
+def float_text(value: float) -> str:
+    """The decimal that a float prints as, if that is short. Otherwise four digits of it, after the mark `ROUNDED`."""
+    text = repr(float(value) + 0.0).removesuffix(".0")
+    return text if len(text) <= _LONGEST_FLOAT else f"{ROUNDED}{value:.4g}"
 
 
 def valued(name: str, texts: Sequence[str], setter: Typesetter) -> Math:
@@ -66,44 +82,71 @@ def valued(name: str, texts: Sequence[str], setter: Typesetter) -> Math:
     shown = ", ".join(number(text, setter).source for text in texts)
     if len(texts) > 1:
         return Math(f"{name} = ({shown})")
-    return Math(f"{name} {'= ' * (len(texts[0]) <= _LONGEST_SLASHED)}{shown}")
+    return Math(f"{name} {'= ' * _is_written_out(texts[0])}{shown}")
 
 
 def side_values(texts: Sequence[str], setter: Typesetter) -> list[list[str]]:
     """For each side of a comparison, `= fraction` and `≈ decimal`, with digits enough to tell the sides apart."""
-    digits = next((n for n in range(4, 31) if len({_decimal(text, n) for text in texts}) == len(set(texts))), 6)
+    digits = _digits_apart(texts) or 6
     values = []
     for text in texts:
-        is_exact = len(text) <= _LONGEST_STACKED and not _is_ball(text)
+        is_exact = len(text) <= _LONGEST_STACKED and not is_ball(text)
         exact = [f"= {_fraction(text, _FRACTION, setter)}"] if is_exact else []
-        values.append(
-            exact if is_exact and (len(text) <= 4 or "/" not in text) else [*exact, _rounded(text, digits, setter)]
-        )
+        is_plain = is_exact and (len(text) <= 4 or "/" not in text)
+        values.append(exact if is_plain else [*exact, _rounded(text, digits, setter, "=")])
     return values
 
 
+def greater(left: str, right: str, setter: Typesetter) -> Text:
+    """`left > right`, in fractions if they are short enough to compare by eye."""
+    if max(len(left), len(right)) <= _LONGEST_BY_EYE:
+        return Math(f"{number(left, setter).source} > {number(right, setter).source}")
+    digits = _digits_apart([left, right]) or 6
+    shown = Math(" > ".join(_signed(_decimal(text, digits), setter) for text in (left, right)))
+    return [shown, "" if _is_exact(left, digits) and _is_exact(right, digits) else f", to {digits} digits"]
+
+
+def hidden_gap(left: str, right: str, setter: Typesetter) -> Math | None:
+    """How far apart two rationals are, if their decimals are too alike to show it."""
+    if is_ball(left) or is_ball(right) or _digits_apart([left, right]):
+        return None
+    return number(str(abs(numbers.rational(left) - numbers.rational(right))), setter)
+
+
+def _digits_apart(texts: Sequence[str]) -> int | None:
+    return next((n for n in range(4, 21) if len({_decimal(text, n) for text in texts}) == len(set(texts))), None)
+
+
 def decimal(value: float, setter: Typesetter, digits: int = 2) -> Math:
-    return Math("-" * (value < 0) + setter.number(f"{abs(value):.{digits}g}"))
+    return Math(_signed(f"{value:.{digits}g}", setter))
 
 
 def _fraction(text: str, notation: Notation, setter: Typesetter) -> str:
     value = numbers.rational(text)
-    sign = "-" * (value < 0)
     if "/" not in text:
-        return sign + setter.number(text.strip().lstrip("+-"))
-    return setter.fill(notation, sign=sign, x=str(abs(value.p)), y=str(value.q))
+        return _signed(text.strip(), setter)
+    return setter.fill(notation, sign="-" * (value < 0), x=str(abs(value.p)), y=str(value.q))
 
 
-def _is_ball(text: str) -> bool:
-    return text.startswith("[")
+def is_ball(text: str) -> bool:
+    return bool(_BALL.fullmatch(text))
+
+
+def _signed(text: str, setter: Typesetter) -> str:
+    return "-" * text.startswith("-") + setter.number(text.lstrip("+-"))
 
 
 def _decimal(text: str, digits: int) -> str:
     with ctx.workdps(40):
-        return (arb(text).mid() if _is_ball(text) else arb(numbers.rational(text))).str(digits, radius=False)
+        padded = (arb(text).mid() if is_ball(text) else arb(numbers.rational(text))).str(digits, radius=False)
+    return re.sub(r"(\.\d*?[1-9])0+(?=e|$)|\.0+(?=e|$)", r"\1", padded)
 
 
-def _rounded(text: str, digits: int, setter: Typesetter) -> str:
-    shown = re.sub(r"(\.\d*?[1-9])0+(?=e|$)|\.0+(?=e|$)", r"\1", _decimal(text, digits))
-    approximately = setter.fill(Notation("approx", r"\approx"))
-    return f"{approximately} {'-' * shown.startswith('-')}{setter.number(shown.lstrip('-'))}"
+def _is_exact(text: str, digits: int) -> bool:
+    return not is_ball(text) and numbers.rational(text) == numbers.rational(_decimal(text, digits))
+
+
+def _rounded(text: str, digits: int, setter: Typesetter, if_exact: str = "") -> str:
+    """`≈ decimal`, or with the sign `if_exact`, where one is given and nothing was lost."""
+    relation = if_exact if if_exact and _is_exact(text, digits) else setter.fill(_APPROXIMATELY)
+    return f"{relation} {_signed(_decimal(text, digits), setter)}"

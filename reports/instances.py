@@ -8,13 +8,13 @@ import numpy as np
 
 from ..experiments.results import Result
 from ..experiments.witness import Witness
-from ..mdp import MDP, InputError, Labels
+from ..mdp import MDP, InputError, Labels, numbers
 from ..theory import Statement
 from ..theory.language.terms import Domain, Number
 from ..theory.language.typesetting import Typesetter
 from ..theory.language.vocabulary import inputs, words
 from .document import Block, Formula, Math, Paragraph, Row, Table, Text, joined
-from .formulas import counted, listed, number, side_values, valued
+from .formulas import counted, float_text, hidden_gap, listed, number, side_values, valued
 from .state_diagram import MAX_STATES, state_diagram
 
 MOST_ROWS = 40
@@ -46,10 +46,9 @@ def counterexample_blocks(result: Result, statement: Statement, setter: Typesett
     )
     which = f"Link {failure.link + 1} fails" if len(statement.links) > 1 else "The statement fails"
     place = f" at {failure.place}" if failure.place else ""
-    return [
-        *instance_blocks(result, witness, setter, marked, brief),
-        Paragraph([f"{which}{place}: ", left, f" {_FAILS[link.relation]} ", right, "."]),
-    ]
+    gap = hidden_gap(failure.left, failure.right, setter)
+    sides = [left, f" {_FAILS[link.relation]} ", right, [", by ", gap] if gap else ""]
+    return [*instance_blocks(result, witness, setter, marked, brief), Paragraph([f"{which}{place}: ", sides, "."])]
 
 
 def instance_blocks(
@@ -60,9 +59,9 @@ def instance_blocks(
     If `brief`, a model of one state gets no diagram, and no large array is shown.
     """
     statement = result.parsed
-    sizes = witness.instance(statement).sizes
-    given = witness.variables | (witness.mdp or {})
-    values = {name: np.array(given[name], dtype=object) for name in statement.inputs}
+    instance = witness.instance(statement)
+    sizes = instance.sizes
+    values = {name: numbers.each(str, instance.values[name])[0, ...] for name in statement.inputs}
     for name, value in values.items():
         if value.shape != tuple(sizes[axis] for axis in inputs()[name].type.axes):
             raise InputError(f"a saved instance has {name} in the wrong shape")
@@ -72,7 +71,7 @@ def instance_blocks(
     unsaid = left_out + [name for name in values if brief and sizes["S"] == 1 and _is_kernel(name)]
     shown = {name: value for name, value in values.items() if name not in unsaid}
     axes = {axis: sizes[axis] for axis in sorted(statement.axes, key=lambda axis: axis != "S")}
-    note = ["The saved result has ", listed([Math(_symbol(name, setter)) for name in left_out]), "."]
+    note = ["The saved result has ", listed([Math(_symbol(name, setter)) for name in left_out]), " in full."]
     return _blocks(shown, axes, witness.model().labels, setter, marked) + [Paragraph(note, "small")] * bool(left_out)
 
 
@@ -85,9 +84,13 @@ def mdp_blocks(mdp: MDP) -> list[Block]:
     setter, sizes = Typesetter("typst"), {"S": mdp.states, "A": mdp.actions}
     if mdp.is_batch:
         return [Paragraph(f"A batch of {counted(len(mdp.R), 'MDP')}."), *_blocks({}, sizes, mdp.labels, setter)]
-    parts = {"gamma": mdp.gamma} | ({"P": mdp.to_dense().P, "R": mdp.R} if mdp.R.size <= 5 * MOST_ROWS else {})
-    write = np.vectorize(str if mdp.is_exact else lambda x: f"{x:.6g}", otypes=[object])
-    return _blocks({name: write(part) for name, part in parts.items()}, sizes, mdp.labels, setter)
+    is_shown = mdp.R.size <= 5 * MOST_ROWS
+    parts = {"gamma": mdp.gamma} | ({"P": mdp.to_dense().P, "R": mdp.R} if is_shown else {})
+    values = {name: numbers.each(str if mdp.is_exact else float_text, part) for name, part in parts.items()}
+    if is_shown and mdp.available is not None:
+        values["P"][~mdp.available] = "0"
+    notes = ["A cost is shown as a negative reward."] * mdp.costs + ["Episodes end in the last state."] * mdp.sink
+    return _blocks(values, sizes, mdp.labels, setter) + [Paragraph(" ".join(notes), "small")] * bool(is_shown and notes)
 
 
 def _blocks(
@@ -166,12 +169,17 @@ def _table(
             return _outcomes(columns[name][index], labels, setter)
         return joined([number(entry, setter) for entry in np.ravel(columns[name][index]).tolist()])
 
-    namers = [{"S": labels.state, "A": labels.action}.get(axis, str) for axis in axes]
+    def names(index: tuple[int, ...]) -> list[str]:
+        state = dict(zip(axes, index, strict=True)).get("S")
+        namers = {"S": labels.state, "A": lambda action: labels.action(action, state)}
+        return [namers.get(axis, str)(i) for axis, i in zip(axes, index, strict=True)]
+
+    def is_available(index: tuple[int, ...]) -> bool:
+        return "P" not in columns or any(columns["P"][index] != "0")
+
     header = [*(_AXIS_TITLES.get(axis, "index") for axis in axes), *map(title, columns)]
-    rows = [
-        [*(name(i) for name, i in zip(namers, index, strict=True)), *(cell(name, index) for name in columns)]
-        for index in islice(np.ndindex(*(sizes[axis] for axis in axes)), MOST_ROWS)
-    ]
+    indices = islice(filter(is_available, np.ndindex(*(sizes[axis] for axis in axes))), MOST_ROWS)
+    rows = [[*names(index), *(cell(name, index) for name in columns)] for index in indices]
     return Table(header, rows, "l" * len(axes) + "".join("l" if _is_kernel(name) else "c" for name in columns))
 
 

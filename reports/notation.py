@@ -1,34 +1,35 @@
 """The conventions, and the symbols that some statements show."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Set
 
 from ..theory.language.parser import parse_term, unfold
-from ..theory.language.terms import Apply, Input, Term, Word, subterms
+from ..theory.language.terms import Apply, Input, Number, Term, Word, subterms
 from ..theory.language.typesetting import Typesetter
 from ..theory.language.vocabulary import inputs, plain_notation, words
-from .document import Block, Bullets, Code, Details, Formula, Math, Section, Table, Text
+from .document import Block, Bullets, Code, Math, Table, Text, joined
 
 _SELF_EVIDENT = {"+", "-", "*", "/", "**", "neg", "abs", "sqrt", "exp", "floor", "ceil"}
 _SETTER = Typesetter("typst")
 
 
-def notation_section(chapters: Mapping[str, Sequence[Term]]) -> Section:
-    """Each symbol once, under the first of the chapters to show it, or to show a word that is defined by it."""
-    known: set[Input | Word] = set()
-    tables: list[Block] = []
-    for title, terms in chapters.items():
-        used = {part.word if isinstance(part, Apply) else part for part in subterms(*terms, unfold=unfold)} - known
-        variables = [entry for entry in inputs().values() if entry in used]
-        forms = [form for name in words() if name not in _SELF_EVIDENT for form in words()[name] if form in used]
-        rows = [_row(_SETTER.term(each), each.name, _with_symbols(each.meaning)) for each in variables]
-        rows += [_row(symbol(form), form.signature, _meaning(form)) for form in forms]
-        table = Table(("symbol", "meaning, and how it is typed"), rows, shares=(3, 7))
-        if rows:
-            tables.append(Details(f"First used in: {title}", [table], open=not known) if len(chapters) > 1 else table)
-        known.update(variables, forms)
-    conventions = Bullets(_conventions({entry.name for entry in known}))
-    return Section("Notation", [conventions, *tables], anchor="part:notation")
+def symbols_in(terms: Iterable[Term]) -> set[str]:
+    """The variables and words that some terms show or are defined by, as they are typed."""
+    parts = (part for part in subterms(*terms, unfold=unfold) if not isinstance(part, Number))
+    return {part.word.signature if isinstance(part, Apply) else part.name for part in parts}
+
+
+def notation_tables(symbols: Set[str]) -> list[Block]:
+    """None, or one. The outputs of solvers are all named alike, so one stands for the rest."""
+    forms = [form for name in words() if name not in _SELF_EVIDENT for form in words()[name]]
+    forms = [form for form in forms if form.signature in symbols]
+    variables = [entry for name, entry in inputs().items() if name in symbols]
+    rows = [_row(_SETTER.term(each), each.name, _with_symbols(each.meaning)) for each in variables]
+    rows += [_row(symbol(form), form.signature, _meaning(form)) for form in forms if not form.rounded]
+    if outputs := [form for form in forms if form.rounded]:
+        likewise = ", and likewise for other solvers and their outputs" * (len(outputs) > 1)
+        rows.append((Code(outputs[0].signature), outputs[0].meaning + likewise))
+    return [Table((), rows, shares=(2, 5))] if rows else []
 
 
 def _row(shown: str, typed: str, meaning: Text) -> tuple[Text, Text]:
@@ -39,8 +40,8 @@ def _row(shown: str, typed: str, meaning: Text) -> tuple[Text, Text]:
     return Math(shown), [meaning, ". ", Code(typed)]
 
 
-def _conventions(names: set[str]) -> list[Text]:
-    conventions: list[Text] = [
+def conventions(symbols: Set[str]) -> Bullets:
+    general: list[Text] = [
         [
             "An MDP has ", Math("S"), " states, ", Math("A"), " actions, transition probabilities ",
             Math("P(s' | s, a)"), ", real expected rewards ", Math("R(s, a)"), " and a discount ",
@@ -61,13 +62,15 @@ def _conventions(names: set[str]) -> list[Text]:
             "probability p if that is not 1. A state at which a statement fails is coloured.",
         ],
         "An instance on which a side is undefined, as by a division by zero, does not count.",
+        "A symbol is defined once, at the head of the part that uses it, and is followed by how it is typed.",
     ]  # fmt: skip
     occupancy: Text = [
         "Occupancies are normalised: ", Math("d^pi_mu = (1 - gamma) mu^top (I - gamma P^pi)^(-1)"),
         " sums to 1. Some texts leave out the factor ", Math("1 - gamma"), " here, and others put it on the values. "
         "Constants do not carry over from one convention to another.",
     ]  # fmt: skip
-    return conventions[:2] + [occupancy] * ("occupancy" in names) + conventions[2:]
+    has_occupancy = any(form.signature in symbols for form in words()["occupancy"])
+    return Bullets(general[:2] + [occupancy] * has_occupancy + general[2:])
 
 
 def _placeholders(form: Word) -> dict[str, Term]:
@@ -90,7 +93,7 @@ def _meaning(form: Word) -> Text:
     body = parse_term(form.definition, _placeholders(form))
     if _SETTER.term(body) == symbol(form):
         return meaning
-    return [meaning, ": ", Formula([_SETTER.pieces(body)])]
+    return [meaning, ": ", joined([Math(piece) for piece in _SETTER.pieces(body)], " ")]
 
 
 def _with_symbols(meaning: str) -> Text:

@@ -11,13 +11,13 @@ from .cards import claim_card, result_card, unchecked_card
 from .document import Block
 from .formulas import statement_blocks, typesetter
 from .instances import mdp_blocks
+from .overview import index_blocks, summary_blocks
 from .plots import chart_picture
 from .printing import picture
-from .report import verdicts_blocks
 
 
 def _run_blocks(run: Run) -> list[Block]:
-    return [claim_card(run.claims[0], {})] if len(run.claims) == 1 else verdicts_blocks(run)
+    return [claim_card(run.claims[0], {})] if len(run.claims) == 1 else summary_blocks(run) + index_blocks(run.claims)
 
 
 _BLOCKS: dict[type, Callable[[Any], Sequence[Block]]] = {

@@ -20,22 +20,32 @@ def printable(text: str) -> str:
 
 def plain(node: Any, shown: Callable[[str], object] = printable) -> Any:
     """Each node becomes a dict whose `kind` is the name of its class, and all text passes through `shown`."""
-    if isinstance(node, Math | Formula):
-        shown = str
-    if is_dataclass(node):
-        return {"kind": type(node).__name__} | {name: plain(value, shown) for name, value in vars(node).items()}
+    if isinstance(node, str):
+        return shown(node)
     if isinstance(node, list | tuple):
         return [plain(each, shown) for each in node]
-    return shown(node) if isinstance(node, str) else node
+    if not is_dataclass(node):
+        return node
+    shown = str if isinstance(node, Math | Formula) else shown
+    return {"kind": type(node).__name__} | {name: plain(value, shown) for name, value in vars(node).items()}
 
 
 def nodes(tree: Any, *kinds: str) -> Iterator[dict[str, Any]]:
     """The nodes of the given kinds in a plain tree, in reading order."""
-    if isinstance(tree, dict) and tree["kind"] in kinds:
-        yield tree
-    for child in tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ():
-        yield from nodes(child, *kinds)
+    pending = [tree]
+    while pending:
+        if isinstance(node := pending.pop(), list):
+            pending += reversed(node)
+        elif isinstance(node, dict):
+            if node["kind"] in kinds:
+                yield node
+            pending += reversed(node.values())
 
 
-def anchors(tree: Any) -> list[str]:
-    return [node["anchor"] for node in nodes(tree, "Section", "Card") if node["anchor"]]
+def settle_anchors(tree: Any) -> list[str]:
+    """The anchors that links can reach. Where several nodes have the same, the first keeps it."""
+    owners: dict[str, Any] = {}
+    for node in nodes(tree, "Section", "Card"):
+        if owners.setdefault(node["anchor"], node) is not node:
+            node["anchor"] = ""
+    return list(filter(None, owners))

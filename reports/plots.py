@@ -38,10 +38,12 @@ _STYLE = {
     "lines.linewidth": 1.3,
     "text.parse_math": False,
     "svg.hashsalt": "bellmark",
+    "axes.titley": 1,  # or it is found by measuring the ticks
 }
 _WIDTH, _PLOT_HEIGHT, _LEGEND_LINE = 3.08, 1.45, 0.165  # inches
 _MARGINS = {"left": 0.62, "right": 0.14, "bottom": 0.42, "top": 0.1}
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_PLAIN_TICKS = 0.001, 100_000  # beyond these, ticks are written as powers of 10
 _MANY_POINTS = 40
 _LARGEST = 1e100
 
@@ -115,7 +117,7 @@ def _draw(axes: "Axes", series: Series, look: dict[str, Any]) -> Any:
     if series.role == "points" or len(series.x) == 1:
         many = len(series.x) > _MANY_POINTS
         look = look | {"marker": "o", "markersize": 2.2 if many else 4, "markeredgewidth": 0, "alpha": 1 - 0.4 * many}
-    return axes.plot(series.x, series.y, zorder=2 + (series.role == "bound"), **look)[0]
+    return axes.plot(series.x, series.y, zorder=2 + (series.role != "measured"), **look)[0]
 
 
 def _label(axes: "Axes", chart: Chart) -> None:
@@ -134,19 +136,28 @@ def _label(axes: "Axes", chart: Chart) -> None:
             axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=6 if len(steps) == 1 else None))
         else:
             axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: _tick(value)))
+        in_powers = logarithmic and any(not _PLAIN_TICKS[0] <= value < _PLAIN_TICKS[1] for value in positive)
+        axis.set_major_formatter(lambda value, _, in_powers=in_powers: _tick(value, in_powers))
         axis.set_label_text(_symbol(label))
+    axes.xaxis.set_label_coords(0.5, 0, _inches_from(axes, 0, -0.24))
+    axes.yaxis.set_label_coords(0, 0.5, _inches_from(axes, 0.16 - _MARGINS["left"], 0))
+
+
+def _inches_from(axes: "Axes", across: float, up: float) -> Any:
+    from matplotlib.transforms import ScaledTranslation
+
+    return axes.transAxes + ScaledTranslation(across, up, axes.figure.dpi_scale_trans)
 
 
 def _symbol(label: str) -> str:
     """The name of a variable that formulas show as a Greek letter becomes that letter."""
     command = inputs()[label].notation.latex if label in inputs() else ""
-    return html5.get(command.removeprefix("\\") + ";", printable(label))
+    return html5.get(command.removeprefix("\\").removeprefix("var") + ";", printable(label))
 
 
-def _tick(value: float) -> str:
-    if abs(value) < 1e-300 or 0.001 <= abs(value) < 100_000:
-        return f"{value:.6g}".replace("-", "−")
-    mantissa, exponent = f"{value:.3e}".split("e")
+def _tick(value: float, in_powers: bool) -> str:
+    if abs(value) < 1e-300 or value == 1 or (not in_powers and _PLAIN_TICKS[0] <= abs(value) < _PLAIN_TICKS[1]):
+        return f"{value:.10g}".replace("-", "−")
+    mantissa, exponent = f"{value:.5e}".split("e")
     factor = f"{float(mantissa):g}·".replace("-", "−")
     return f"{'' if factor == '1·' else factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"

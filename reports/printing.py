@@ -8,9 +8,9 @@ from typing import Any
 
 from ..mdp import InputError
 from .compiling import Format, compile_typst
-from .document import Block, Document, Section
+from .document import Block, Document, Link, Paragraph, Section
 from .fonts import fonts_for
-from .plain import ASSETS, anchors, nodes, plain, printable
+from .plain import ASSETS, nodes, plain, printable, settle_anchors
 
 _PICTURE_FORMATS: dict[str, Format] = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
 
@@ -40,21 +40,30 @@ def picture_format(path: str | os.PathLike[str]) -> Format:
 
 
 def _appendices(tree: Any) -> list[Any]:
-    """Moves each appendix out of its card, leaving its title and an anchor, and returns the sections they form."""
+    """Moves each appendix out of its card, leaving a link to it, and returns the sections that they form."""
     collections: dict[str, list[Any]] = {}
     moved = [(card, part) for card in nodes(tree, "Card") for part in card["blocks"] if part["kind"] == "Appendix"]
     for number, (card, part) in enumerate(moved):
-        part["anchor"] = f"appendix:{number}"
-        title = {"kind": "Link", "text": card["title"], "anchor": card["anchor"]}
-        blocks = part.pop("reminder") + part.pop("blocks")
-        collections.setdefault(part["collection"], []).append(
-            card | {"title": title, "anchor": part["anchor"], "blocks": blocks}
-        )
-    empty = plain(Section("", (), new_page=True))
+        anchor = f"appendix:{number}"
+        _replace_by_link(card["blocks"], part, plain(Link(part["title"], anchor, with_page=True)))
+        title = plain(Link("", card["anchor"], with_page=True)) | {"text": card["title"]}
+        apart = card | {"title": title, "anchor": anchor, "blocks": part["reminder"] + part["blocks"]}
+        collections.setdefault(part["collection"], []).append(apart)
+    empty = plain(Section("", (), new_page=True, minor=True))
     return [
         empty | {"title": title, "anchor": f"appendix:{title}:", "blocks": cards}
         for title, cards in collections.items()
     ]
+
+
+def _replace_by_link(blocks: list[Any], part: Any, link: Any) -> None:
+    """The link ends the paragraph before, if there is one."""
+    position = blocks.index(part)
+    del blocks[position]
+    if position and blocks[position - 1].get("style") == "plain":
+        blocks[position - 1]["text"] = [blocks[position - 1]["text"], " ", link]
+    else:
+        blocks.insert(position, plain(Paragraph("")) | {"text": link})
 
 
 def _compiled(document: Document, format: Format, paged: bool) -> bytes:
@@ -64,7 +73,8 @@ def _compiled(document: Document, format: Format, paged: bool) -> bytes:
     spelled = {ord(character): f"[U+{ord(character):04X}]" for character in missing}
     tree = plain(document, lambda text: printable(text).translate(spelled))
     tree["blocks"] += _appendices(tree) if paged else []
-    data: dict[str, Any] = {"document": tree, "paged": paged, "anchors": anchors(tree), "spelled": bool(missing)}
+    anchors = dict.fromkeys(settle_anchors(tree))
+    data: dict[str, Any] = {"document": tree, "paged": paged, "anchors": anchors, "spelled": bool(missing)}
     for node in nodes(tree, "Table"):
         node["align"] = node["align"].ljust(max(map(len, [node["header"], *node["rows"]])), "l")
     files = {"main.typ": (ASSETS / "document.typ").read_bytes(), "data.json": json.dumps(data).encode()}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ..experiments.results import Result
+from ..experiments.results import ClaimResult, Result
 from ..mdp import InputError
 from ..theory import Statement
 from ..theory.language.terms import Term
@@ -12,6 +12,8 @@ from ..theory.language.typesetting import Typesetter
 from ..theory.prover import Derivation, Explanation, Fact, LinkExplanation, ProofError, explain
 from .document import Block, Formula, Link, Paragraph, Step, Steps, Text
 from .formulas import definitions, formula, listed, sentence, sides_of
+
+_UNTOLD = "A weighted sum of these facts gives the result. The saved proof has the weights."
 
 
 def explanation_of(result: Result) -> Explanation | None:
@@ -23,24 +25,31 @@ def explanation_of(result: Result) -> Explanation | None:
         raise InputError(f"the saved proof of {result.statement} cannot be read: {error}") from error
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=1)
 def _explained(statement: Statement, proof: str) -> Explanation:
     return explain(statement, json.loads(proof))
 
 
-def proof_blocks(statement: Statement, explanation: Explanation, setter: Typesetter) -> list[Block]:
+def is_built_in(result: Result) -> bool:
+    """A user's own claims may have any ids, so an id in their proofs need not mean the claim of their report."""
+    return isinstance(result, ClaimResult) and bool(result.chapter)
+
+
+def proof_blocks(result: Result, explanation: Explanation, setter: Typesetter) -> list[Block]:
+    statement = result.parsed
     is_chain, defined = len(statement.links) > 1, setter.used(sides_of(statement.links + statement.assumptions))
     blocks: list[Block] = []
     for link in explanation.links:
         fitted = setter.fitted(terms_of(link))
-        blocks.append(
-            Paragraph(f"Link {link.link + 1}. " * is_chain + sentence(link.method) + " It uses:" * bool(link.facts))
-        )
+        method = link.method + ", from these facts" * bool(link.facts)
+        blocks.append(Paragraph(f"Link {link.link + 1}. " * is_chain + sentence(method)))
         facts = [
-            Step(f"({i})", formula([fact.instance], fitted), _source(fact)) for i, fact in enumerate(link.facts, 1)
+            Step(f"({i})", formula([fact.instance], fitted), _source(fact, is_built_in(result)))
+            for i, fact in enumerate(link.facts, 1)
         ]
         blocks += [Steps(facts)] if facts else []
         blocks += [block for derivation in link.derivations for block in _derivation(derivation, fitted)]
+        blocks += [Paragraph(_UNTOLD)] * bool(facts and not link.derivations)
         blocks += definitions([name for name in fitted.used(terms_of(link)) if name not in defined], fitted)
     return blocks
 
@@ -51,8 +60,9 @@ def terms_of(link: LinkExplanation) -> Iterator[Term]:
         yield from (derivation.start, *sides_of(derivation.case), *(line.term for line in derivation.lines))
 
 
-def _source(fact: Fact) -> Text:
-    return [f"{fact.kind}: ", Link(fact.title, fact.id)] if fact.id else fact.title
+def _source(fact: Fact, links_lemmas: bool) -> Text:
+    title = Link(fact.title, fact.id) if links_lemmas or fact.kind == "axiom" else fact.title
+    return [f"{fact.kind}: ", title] if fact.id else title
 
 
 def _derivation(derivation: Derivation, setter: Typesetter) -> list[Block]:

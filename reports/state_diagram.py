@@ -11,6 +11,7 @@ import numpy as np
 from ..mdp import Labels
 from .document import Picture
 from .drawing import ACCENT, INK, Box, Canvas, bezier, text_width, trace
+from .formulas import ROUNDED
 
 MAX_STATES = 8
 
@@ -30,15 +31,15 @@ class Diagram:
 
 
 def state_diagram(P: Any, R: Any | None, labels: Labels, title: str = "", marked: int | None = None) -> Diagram:
-    """`P[s][a][s']` and `R[s][a]` are numbers as text. The `marked` state stands out."""
+    """`P[s][a][s']` and `R[s][a]` are numbers as text, as `float_text` gives them. The `marked` state stands out."""
     P = np.array(P, dtype=object)
     states, state_key = _names(labels.states, "State", P.shape[0])
-    actions, action_key = _names(labels.actions, "Action", P.shape[1])
+    actions, action_key = _action_names(labels, *P.shape[:2])
     arrows: dict[Pair, list[str]] = {}
     for s, a, following in np.argwhere(P != "0").tolist():
-        parts = [f"a = {actions[a]}"] * (len(actions) > 1) + ([] if R is None else [f"r = {R[s][a]}"])
-        parts += [f"p = {P[s, a, following]}"] * (P[s, a, following] != "1")
-        arrows.setdefault((s, following), []).append(", ".join(parts).replace("= -", "= −"))
+        parts = [f"a = {actions[s][a]}"] * (P.shape[1] > 1) + ([] if R is None else [_valued("r", R[s][a])])
+        parts += [_valued("p", P[s, a, following])] * (P[s, a, following] != "1")
+        arrows.setdefault((s, following), []).append(", ".join(parts))
     longest = max(map(len, [*P.flat, *np.ravel([] if R is None else R)]))
     legible = longest <= _LONGEST_NUMBER and max(map(len, arrows.values())) <= _MOST_LINES
     drawings = (_drawn(states, arrows, spacing, marked) for spacing in (_SPACINGS if legible else ()))
@@ -48,6 +49,19 @@ def state_diagram(P: Any, R: Any | None, labels: Labels, title: str = "", marked
     caption = " ".join(filter(None, [title, state_key, action_key if labelled else ""]))
     description = f"A diagram of the states {', '.join(states)} and the transitions between them"
     return Diagram(Picture(canvas.svg(), description, caption), bool(labelled))
+
+
+def _valued(name: str, number: str) -> str:
+    relation = ROUNDED if number.startswith(ROUNDED) else "="
+    return f"{name} {relation} {number.removeprefix(ROUNDED).replace('-', '−')}"
+
+
+def _action_names(labels: Labels, states: int, actions: int) -> tuple[list[list[str]], str]:
+    """By state and column, since a column may stand for a different action in each state."""
+    own = [[labels.action(a, s) for a in range(actions)] for s in range(states)]
+    distinct = list(dict.fromkeys(name for row in own for name in row))
+    shown, key = _names(distinct, "Action", len(distinct))
+    return [[shown[distinct.index(name)] for name in row] for row in own], key
 
 
 def _names(given: Sequence[str] | None, noun: str, count: int) -> tuple[list[str], str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from .document import Document
-from .plain import ASSETS, anchors, nodes, plain
+from .plain import ASSETS, nodes, plain, settle_anchors
 from .web_maths import web_maths
 
 
@@ -16,7 +16,7 @@ def write_html(document: Document, path: str | os.PathLike[str]) -> None:
     tree = plain(document)
     sources = [node["source"] for node in nodes(tree, "Math")]
     sources += [f"display({piece})" for node in nodes(tree, "Formula") for side in node["sides"] for piece in side]
-    page = _template().render(document=tree, anchors=set(anchors(tree)), maths=web_maths(sources))
+    page = _template().render(document=tree, anchors=set(settle_anchors(tree)), maths=web_maths(sources))
     Path(path).write_bytes(page.encode())
 
 

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from .compiling import compile_typst
 from .plain import ASSETS
 
-_FORMULA = re.compile(r'<div depth="(.*?)">.*?(<svg.*?</svg>).*?(<math.*?</math>)', re.DOTALL)
+_GLYPH = re.compile(r'<symbol id="(\w+)"[^>]*><path d="([^"]*)"')
 _SVG, _HREF = "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1999/xlink}href"
 _POINTS_PER_EM = 10
 
@@ -28,38 +28,45 @@ class Maths:
 def web_maths(sources: Sequence[str]) -> Maths:
     sources = list(dict.fromkeys(sources))
     files = {"main.typ": (ASSETS / "formulas.typ").read_bytes(), "formulas.json": json.dumps(sources).encode()}
-    found = _FORMULA.findall(compile_typst(files, "html").decode()) if sources else []
-    outlines: dict[str, int] = {}
+    page = compile_typst(files, "html").decode() if sources else ""
+    outlines = dict(_GLYPH.findall(page))
+    numbers = {f"#{id}": number for number, id in enumerate(outlines)}
     formulas = {
-        source: _inline(ElementTree.fromstring(svg), float(depth), outlines) + mathml
-        for source, (depth, svg, mathml) in zip(sources, found, strict=True)
+        source: _inline(_without_glyphs(part), numbers) + part[part.index("<math") : part.rindex("</math>")] + "</math>"
+        for source, part in zip(sources, page.split("<div>")[1:], strict=True)
     }
-    glyphs = (f'<path id="g:{number}" transform="scale(1 -1)" d="{outline}"/>' for outline, number in outlines.items())
+    glyphs = (f'<path id="g:{number}" transform="scale(1 -1)" d="{d}"/>' for number, d in enumerate(outlines.values()))
     return Maths(formulas, "".join(glyphs))
 
 
-def _inline(svg: ElementTree.Element, depth: float, outlines: dict[str, int]) -> str:
+def _without_glyphs(part: str) -> ElementTree.Element:
+    """Typst repeats the outlines in each formula's picture, where they are nine tenths of the text."""
+    return ElementTree.fromstring(part[part.index("<svg") : part.index("</svg>")].partition("<defs>")[0] + "</svg>")
+
+
+def _inline(svg: ElementTree.Element, numbers: dict[str, int]) -> str:
     """A picture that sits on the baseline, in the size and colour of the text around it."""
     width, height = (float(length) for length in svg.attrib["viewBox"].split()[2:])
-    own = {f"#{glyph.attrib['id']}": glyph[0].attrib["d"] for glyph in svg.iter(f"{_SVG}symbol") if len(glyph)}
-    names = {id: outlines.setdefault(outline, len(outlines)) for id, outline in own.items()}
-    style = f"width:{width / _POINTS_PER_EM:.2f}em;vertical-align:{-depth / _POINTS_PER_EM:.2f}em"
-    shapes = "".join(_shapes(svg, 0, 0, names))
+    *marks, (_, _, baseline) = _marks(svg, 0, 0)
+    style = f"width:{width / _POINTS_PER_EM:.2f}em;vertical-align:{(baseline - height) / _POINTS_PER_EM:.2f}em"
+    shapes = "".join(_shape(mark, x, y, numbers) for mark, x, y in marks)
     return f'<svg viewBox="0 0 {width:.2f} {height:.2f}" style="{style}" aria-hidden="true">{shapes}</svg>'
 
 
-def _shapes(element: ElementTree.Element, x: float, y: float, names: dict[str, int]) -> Iterator[str]:
+def _marks(element: ElementTree.Element, x: float, y: float) -> Iterator[tuple[ElementTree.Element, float, float]]:
     """The glyphs and rules under an element. In a formula, every transform only shifts, or flips a glyph upright."""
-    shift = [float(number) for number in re.findall(r"[-\d.]+", element.get("transform", "0 0"))]
+    shift = [float(number) for number in element.get("transform", "(0)").partition("(")[2][:-1].split()]
     dx, dy = [*shift, 0][:2] if len(shift) < 3 else shift[4:]
-    x, y = x + dx, y + dy
-    match element.tag.removeprefix(_SVG):
-        case "use" if element.attrib[_HREF] in names:
-            x, y = x + float(element.attrib["x"]), y - float(element.attrib["y"])
-            yield f'<use href="#g:{names[element.attrib[_HREF]]}" x="{x:.2f}" y="{y:.2f}"/>'
-        case "path":
-            drawn = f'd="{element.attrib["d"]}" stroke-width="{element.attrib["stroke-width"]}"'
-            yield f'<path transform="translate({x:.2f} {y:.2f})" {drawn}/>'
-        case "svg" | "g":
-            for child in element:
-                yield from _shapes(child, x, y, names)
+    if element.tag in (f"{_SVG}use", f"{_SVG}path"):
+        yield element, x + dx + float(element.get("x", 0)), y + dy - float(element.get("y", 0))
+    for child in element:
+        yield from _marks(child, x + dx, y + dy)
+
+
+def _shape(mark: ElementTree.Element, x: float, y: float, numbers: dict[str, int]) -> str:
+    """A space is a glyph with no outline."""
+    if "d" in mark.attrib:
+        drawn = f'd="{mark.attrib["d"]}" stroke-width="{mark.attrib["stroke-width"]}"'
+        return f'<path transform="translate({x:.2f} {y:.2f})" {drawn}/>'
+    number = numbers.get(mark.attrib[_HREF])
+    return "" if number is None else f'<use href="#g:{number}" x="{x:.2f}" y="{y:.2f}"/>'

@@ -47,7 +47,8 @@ def command(
             scheduler=scheduler,
         )
     # Saved results that turn out to be damaged must not replace a sound report.
-    paths = write_report(run, out, report_document(run) if saved else None)
+    workers = options.job_count(jobs)
+    paths = write_report(run, out, report_document(run, workers) if saved else None, jobs=workers)
     if json:
         print_json(run.to_json() | {"files": list(map(str, paths))})
     else:

@@ -19,36 +19,40 @@
   string
 }
 
-// A formula, or else a side of it, stays on one line if it is short. A piece that is wider than a line is made smaller.
+// A formula stays on one line if it fits, and else each side does. A piece that is wider than a line is made smaller.
 // Measuring is slow, so it is spared where the source is short.
+#let long-name = regex("[0-9A-Za-z_]{45}")
 #let formula(node) = {
-  let piece(source) = box(inset: (x: 0.6pt, y: 1.5pt), maths("display(" + source + ")"))
-  let within(body) = {
-    let (room, needed) = (page-width - 14mm, measure(body).width)
-    if needed <= room { body } else { box(scale(room / needed * 100%, reflow: true, body)) }
+  let drawn(source) = box(inset: (x: 0.6pt, y: 1.5pt), maths("display(" + source + ")"))
+  let piece(source) = if source.len() < 130 and long-name not in source { drawn(source) } else {
+    context {
+      let (room, needed) = (page-width - 20mm, measure(drawn(source)).width)
+      if needed <= room { drawn(source) } else { box(scale(room / needed * 100%, reflow: true, drawn(source))) }
+    }
   }
-  let together(parts) = {
-    let whole = parts.join(" ")
-    if measure(whole).width < page-width * 0.6 { box(whole) } else { whole }
-  }
+  let side(pieces) = if pieces.join().len() < 110 { piece(pieces.join(" ")) } else { pieces.map(piece).join(" ") }
   show math.equation: set text(top-edge: "bounds", bottom-edge: "bounds")
-  let source = node.sides.flatten().join(" ")
-  if source.len() < 90 { piece(source) }
-  else { context together(node.sides.map(side => together(side.map(piece).map(within)))) }
+  let whole = node.sides.flatten().join(" ")
+  if whole.len() < 90 { piece(whole) } else { node.sides.map(side).join(" ") }
 }
+
+#let page-of(anchor) = context counter(page).at(label(anchor)).first()
 
 #let inline(node) = {
   if type(node) == str { return words(node.replace("\n", " ")) }
   if type(node) == array { return node.map(inline).sum(default: none) }
   if node.kind == "Math" { box(maths(node.source)) }
   else if node.kind == "Formula" { formula(node) }
-  else if node.kind == "Code" { text(font: "DejaVu Sans Mono", size: 0.8em, words(node.text)) }
+  else if node.kind == "Code" { text(font: "DejaVu Sans Mono", size: 0.8em, node.text.split("(").map(words).join("(" + h(0pt))) }
   else if node.kind == "Strong" { strong(inline(node.text)) }
   else if node.kind == "Badge" {
     let label = text(colour(node), weight: "bold", size: 0.85em, node.text)
     box(fill: colour(node).lighten(88%), radius: 1em, inset: (x: 0.5em), outset: (y: 0.22em), label)
   }
-  else if node.anchor in anchors { link(label(node.anchor), text(blue, inline(node.text))) }
+  else if node.anchor in anchors {
+    let where = if node.with_page and paged { text(faint, weight: "regular")[ (p.~#page-of(node.anchor))] }
+    link(label(node.anchor), text(blue, inline(node.text)) + where)
+  }
   else { inline(node.text) }
 }
 
@@ -72,7 +76,7 @@
     columns: if node.shares == () { node.align.len() } else { node.shares.map(share => share * 1fr) },
     align: node.align.clusters().map(letter => (l: left, c: center, r: right).at(letter) + horizon),
     stroke: none,
-    inset: (x: 5pt, y: 3.6pt),
+    inset: (x: 5pt, y: 3.2pt),
     table.hline(stroke: rule),
     ..header,
     ..node.rows.map(padded).flatten(),
@@ -83,7 +87,8 @@
 // A reason that does not fit beside its formula goes to the next line.
 #let steps(node) = for step in node.steps {
   let reason = box(text(faint, size: 0.85em, inline(step.reason)))
-  let line = box(width: 1.9em, step.label) + formula(step.formula) + h(1em) + " " + box(width: 1fr) + sym.wj + reason
+  let gap = h(1em) + box() + sym.wj + box(width: 1fr) + sym.wj
+  let line = box(width: 1.9em, step.label) + sym.wj + formula(step.formula) + gap + reason
   block(above: 0.35em, below: 0.35em, par(hanging-indent: 3em, line))
 }
 
@@ -118,41 +123,49 @@
   if node.title != "" { block(sticky: true, above: 1.1em, below: 0.6em, strong(inline(node.title))) }
   let entry((to, badge)) = grid(
     columns: (1fr, auto, 1.9em),
+    column-gutter: (4pt, 0pt),
     align: (left, right, right),
     if to.anchor in anchors { link(label(to.anchor), inline(to.text)) } else { inline(to.text) },
     inline(badge),
-    if to.anchor in anchors { text(faint, context counter(page).at(label(to.anchor)).first()) },
+    if to.anchor in anchors { text(faint, page-of(to.anchor)) },
   )
   let half = calc.ceil(node.entries.len() / 2)
-  let entries = node.entries.map(entry) + (none,)
-  let cells = range(half).map(i => (entries.at(i), entries.at(half + i))).flatten()
-  block(breakable: half > 35, grid(columns: (1fr, 1fr), column-gutter: 16pt, row-gutter: 0.56em, ..cells))
+  let columns = node.entries.map(entry).chunks(calc.max(half, 1)).map(column => stack(spacing: 0.56em, ..column))
+  block(breakable: half > 35, grid(columns: (1fr, 1fr), column-gutter: 16pt, ..columns))
 }
 
 #let card(node, body) = {
-  let heading = block(sticky: true, below: 0.8em, grid(
+  let id = if ":" not in node.anchor and node.anchor.len() < 50 { node.anchor }
+  let heading = block(sticky: true, below: 0.7em, grid(
     columns: (1fr, auto, auto),
     column-gutter: 7pt,
     target(node.anchor) + strong(inline(node.title)),
-    if ":" not in node.anchor {
-      text(faint, font: "DejaVu Sans Mono", size: if node.anchor.len() < 40 { 0.68em } else { 0.55em }, node.anchor)
-    },
+    text(faint, font: "DejaVu Sans Mono", size: 0.68em, id),
     if node.badge != none { inline(node.badge) },
   ))
-  let short = node.blocks.all(each => each.kind in ("Paragraph", "Appendix")) and json.encode(node, pretty: false).len() < 2000
   let frame = (stroke: (left: 1.6pt + colour(node.badge)), inset: (left: 9pt, y: 2pt))
-  block(width: 100%, above: 1.5em, below: 1.5em, breakable: not short, ..frame, heading + body)
+  block(width: 100%, above: 1.4em, below: 1.4em, ..frame, heading + body)
 }
 
-// A paragraph stays on the page of what it introduces.
-#let introduces(node, following) = (type(node.text) == str and node.text.ends-with(":")) or following.any(next => {
-  let is-chart = next.kind == "Row" and next.blocks.all(each => each.at("caption", default: "") != "")
-  (next.kind in ("Row", "Steps", "Table") and not is-chart) or next.at("style", default: "") == "centred"
+#let is-titled(node) = node.kind == "Details" or (node.kind == "Paragraph" and {
+  let first = (node.text,).flatten().at(0, default: "")
+  type(first) == dictionary and first.kind == "Strong"
 })
 
-#let blocks(list, level) = for (i, node) in list.enumerate() {
+// A paragraph stays on the page of what it introduces. In a card, a page ends only before a chart or a titled part,
+// or within a proof. A part that is open belongs to what precedes it.
+#let sticks(node, next, in-card) = next != none and {
+  let is-chart = next.kind == "Row" and next.blocks.all(each => each.at("caption", default: "") != "")
+  let introduces = node.kind == "Paragraph" and next.kind in ("Row", "Steps", "Table", "Listing", "Picture")
+  let may-part = not in-card or node.kind == "Steps" or (is-titled(next) and not next.at("open", default: false))
+  not is-chart and (introduces or not may-part)
+}
+
+// `following` is the block that comes after the list, in the same card.
+#let blocks(list, level, in-card: false, following: none, outlined: true) = for (i, node) in list.enumerate() {
+  let next = list.at(i + 1, default: following)
+  let sticky = sticks(node, next, in-card)
   if node.kind == "Paragraph" {
-    let sticky = introduces(node, list.slice(i + 1, calc.min(i + 2, list.len())))
     block(width: 100%, above: if node.style == "small" { 0.6em } else { auto }, sticky: sticky, paragraph(node))
   }
   else if node.kind == "Listing" { listing(node) }
@@ -160,30 +173,40 @@
   else if node.kind == "Table" { align(center, block(breakable: node.rows.len() > 6, grid-of(node))) }
   else if node.kind == "Steps" { block(width: 100%, above: 0.6em, steps(node)) }
   else if node.kind == "Picture" { captioned(node, 100%) }
-  else if node.kind == "Row" { row(node, each => blocks((each,), level)) }
+  else if node.kind == "Row" { block(width: 100%, sticky: sticky, row(node, each => blocks((each,), level))) }
   else if node.kind == "Index" { index(node) }
-  else if node.kind == "Card" { card(node, blocks(node.blocks, level)) }
+  else if node.kind == "Card" { card(node, blocks(node.blocks, level, in-card: true)) }
   else if node.kind == "Contents" { outline(depth: 2) }
-  else if node.kind == "Appendix" and paged {
-    let number = context counter(page).at(label(node.anchor)).first()
-    block(link(label(node.anchor), text(blue, size: 0.92em)[#node.title on page #number.]))
-  } else if node.kind in ("Details", "Appendix") {
-    block(sticky: true, below: 0.7em, text(faint, weight: "bold", size: 0.92em, inline(node.title)))
-    blocks(node.blocks, level)
+  else if node.kind in ("Details", "Appendix") {
+    // The title runs into a first paragraph.
+    let title = text(faint, weight: "bold", inline(node.title))
+    let runs-in = node.blocks.at(0, default: (:)).at("style", default: "") == "plain"
+    let first = if runs-in { text(faint, weight: "bold", ". ") + inline(node.blocks.first().text) }
+    block(sticky: node.blocks.len() > int(runs-in), par(title + first))
+    blocks(node.blocks.slice(int(runs-in)), level, in-card: in-card, following: next)
   } else if node.kind == "Section" {
     if node.new_page { pagebreak(weak: true) }
-    [#heading(level: level, outlined: node.anchor != "", words(node.title))#if node.anchor != "" { label(node.anchor) }]
-    blocks(node.blocks, level + 1)
+    let title = heading(level: level, outlined: outlined and node.anchor != "", bookmarked: true, words(node.title))
+    [#title#if node.anchor != "" { label(node.anchor) }]
+    set text(size: 9pt) if node.minor
+    blocks(node.blocks, level + 1, outlined: not node.minor)
   }
 }
 
+#let footer = context {
+  let begun = query(heading.where(level: 1)).filter(each => each.location().page() <= here().page())
+  set text(faint, size: 8.5pt)
+  if here().page() > 1 and begun != () { box(width: 90%, height: 1em, clip: true, align(horizon, begun.last().body)) }
+  h(1fr) + counter(page).display()
+}
+
 #set document(title: tree.title, date: none)
-#set text(font: ("Libertinus Serif", "DejaVu Sans"), size: 10.5pt, lang: "en")
-#set par(spacing: 0.85em, leading: 0.55em)
+#set text(font: ("Libertinus Serif", "DejaVu Sans"), size: 10pt, lang: "en")
+#set par(spacing: 0.8em, leading: 0.55em)
 #show math.equation: set text(weight: "regular")
 #show heading: set block(above: 1.5em, below: 0.9em)
-#show outline.entry.where(level: 1): set block(above: 0.9em)
-#set page(paper: "a4", margin: (x: (210mm - page-width) / 2, y: 20mm), numbering: "1") if paged
+#show outline.entry.where(level: 1): set block(above: 0.8em)
+#set page(paper: "a4", margin: (x: (210mm - page-width) / 2, y: 20mm), numbering: "1", footer: footer) if paged
 #set page(width: auto, height: auto, margin: 4mm, fill: white) if not paged
 
 #let body = {

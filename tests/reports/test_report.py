@@ -67,7 +67,7 @@ def test_the_first_page_has_every_verdict(folder):
 
 def test_in_print_a_proof_stands_on_the_page_that_its_claim_names(folder):
     pages = pdf_text(folder / "report.pdf").split("\f")
-    first = int(re.search(r"Proof on page (\d+)", "".join(pages))[1])
+    first = int(re.search(r"Proof\s+\(p\.\s(\d+)", "".join(pages))[1])
     assert pages[first - 1].startswith("Proofs") and "axiom: " not in "".join(pages[: first - 1])
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from bellmark.reports.document import Document
 from bellmark.reports.formulas import sides_of, statement_blocks, typesetter
-from bellmark.reports.notation import notation_section, symbol
+from bellmark.reports.notation import notation_tables, symbol, symbols_in
 from bellmark.reports.printing import write_pdf
 from bellmark.reports.web import write_html
 from bellmark.reports.web_maths import web_maths
@@ -120,9 +120,8 @@ def test_every_word_and_variable_is_typeset():
 def test_every_claim_is_typeset(tmp_path):
     statements = [claim.statement for claim in catalogue().values()]
     blocks = [block for each in statements for block in statement_blocks(each, typesetter(each))]
-    document = Document(
-        "All", [notation_section({"All": sides_of(link for each in statements for link in each.links)}), *blocks]
-    )
+    symbols = symbols_in(sides_of(link for each in statements for link in each.links))
+    document = Document("All", [*notation_tables(symbols), *blocks])
     write_pdf(document, tmp_path / "all.pdf")
     write_html(document, tmp_path / "all.html")
     assert (tmp_path / "all.html").read_text(encoding="utf-8").count('class="centred"') == len(statements)

@@ -109,7 +109,7 @@ gain_bracket = Theorem(
 )
 
 average_span_contraction = Theorem(
-    "Contraction in span",
+    "Overlapping rows contract faster",
     "span(L(v) - L(u)) <= gamma*row_distance*span(v - u)",
     meaning="Rows of P that overlap make the operator contract faster than the discount alone would.",
     source=notes("section 3.1.7"),

@@ -63,7 +63,7 @@ q_learning_asynchronous = Theorem(
         "worst": "maximum(norm(q - Qstar) + noise, noise/(1 - gamma))",
     },
     meaning="Each pair has steps of its own, and 0 when it is not visited. Once every pair has moved most of the "
-    "way, the error has shrunk by about γ, down to the noise. The bound that `learn` plots applies this stretch by "
+    "way, the error has shrunk by about γ, down to the noise. The plotted bound applies this stretch by "
     "stretch.",
     source=FOLKLORE,
 )
@@ -118,7 +118,7 @@ own_clock = Theorem(
 polynomial_slowdown = Theorem(
     "Steps of 1/n are hopelessly slow",
     f"{_offset('1/ticks')} >= gamma*exp(-(1 - gamma)*log(T))",
-    meaning="Of an offset of 1 in the initial table, at least γ·T^−(1 − γ) is left after T sweeps, on every path. At "
+    meaning="Of an offset of 1 in the initial table, at least the right side is left after T sweeps, on every path. At "
     "γ = 0.9 that is 0.22 after a million. The Robbins–Monro conditions promise a limit, and no useful rate.",
     source=FOLKLORE,
     charts=charts.slowdown,

@@ -16,7 +16,8 @@ td_mean_field = Theorem(
     let=_FIELD,
     in_full="In a finite MDP with γ < 1, run TD(0) for a fixed policy, on independent states from a distribution that "
     "is positive everywhere or along a path that visits every state infinitely often. Let each state's own steps lie "
-    "in [0, 1] and have Σα = ∞ and Σα² < ∞ almost surely. Then the estimate tends to V(pi) almost surely.",
+    "in [0, 1] and have Σα = ∞ and Σα² < ∞ almost surely. Then the estimate tends to the policy's values almost "
+    "surely.",
     meaning="Averaged over every transition, the update is h = b − Av with A = I − γP, scaled in each state by how "
     "often that state is sampled. So TD(0) is the Robbins–Monro method for h.",
     source=f"{lecture()} {notes('Example 5.5')}",

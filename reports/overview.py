@@ -1,0 +1,101 @@
+"""The parts of a report that concern the whole run: its summary, index and errata, and how to repeat it."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+
+from ..experiments.results import ClaimResult, Run
+from .chapters import by_chapter, chapter_title
+from .document import Block, Index, Link, Listing, Paragraph, Section, Strong, Table, Text
+from .evidence import badge
+from .formulas import counted, listed
+
+_MEANINGS = {
+    "proved": "A small checker has verified a proof from the listed axioms. It holds for MDPs of every size.",
+    "survived": "No counterexample was found, or a statistical test was passed. This is evidence, not a proof. "
+    "Only instances that meet the assumptions count.",
+    "refuted": "A counterexample breaks the statement in exact arithmetic. Rounding never decides a verdict.",
+    "rejected": "A statistical claim failed its test. The level is the chance that this happens to a true claim.",
+    "not-applicable": "No instance met the assumptions, so nothing was learned about the statement.",
+}
+_TIGHTNESS = (
+    "The tightest instance of a bound is the one found on which the smaller side is the largest share of the larger. "
+    "Shares are rounded down, so at 100% the bound is attained, to 16 digits. A lower share does not show that the "
+    "bound is loose. Any other number is exact unless it is marked with ≈ or comes from a statistical test."
+)
+_ERRATA_FOR_A_PAGE = 10
+
+
+def verdicts_of(run: Run) -> list[str]:
+    return [verdict for verdict in _MEANINGS if any(claim.verdict == verdict for claim in run.claims)]
+
+
+def summary_blocks(run: Run) -> list[Block]:
+    counts = Counter(claim.verdict for claim in run.claims)
+    tally = listed([f"{counts[verdict]:,} {badge(verdict).text}" for verdict in verdicts_of(run)])
+    summary: list[Text] = [counted(len(run.claims), "claim"), [": ", tally] if tally else "", ". "]
+    if errata := sum(claim.expected == "false" for claim in run.claims):
+        summary.append(f"{errata:,} {'is an erratum' if errata == 1 else 'are errata'}, known to be false. ")
+    surprises = [Link(claim.title, claim.id) for claim in run.claims if not claim.as_expected]
+    summary += [Strong("Unexpected: "), listed(surprises), "."] if surprises else ["Every verdict is as expected."]
+    summary += [" The MDP was fixed to ", listed(run.models), "."] if run.models else []
+    return [Paragraph(summary), *(Paragraph(note, "small") for note in run.notes), *_tally(run)]
+
+
+def _tally(run: Run) -> list[Block]:
+    """The verdicts by chapter, where there are several."""
+    verdicts, chapters = verdicts_of(run), by_chapter(run.claims)
+    rows = [
+        [Link(chapter_title(chapter), f"chapter:{chapter}")]
+        + [str(sum(claim.verdict == verdict for claim in members) or "") for verdict in verdicts]
+        for chapter, members in chapters.items()
+    ]
+    return [Table(["", *map(badge, verdicts)], rows, "l" + "c" * len(verdicts))] if len(chapters) > 1 else []
+
+
+def index_blocks(claims: Sequence[ClaimResult]) -> list[Block]:
+    chapters = by_chapter(claims)
+    return [
+        Index(
+            chapter_title(chapter) * (len(chapters) > 1),
+            [(Link(claim.title, claim.id), badge(claim.verdict)) for claim in members],
+        )
+        for chapter, members in chapters.items()
+    ]
+
+
+def meaning_blocks() -> list[Block]:
+    return [Table((), [(badge(verdict), meaning) for verdict, meaning in _MEANINGS.items()]), Paragraph(_TIGHTNESS)]
+
+
+def errata_sections(claims: Sequence[ClaimResult]) -> list[Section]:
+    """A table for each work. A source names the work, and after its last comma the place."""
+    titles = {claim.id: claim.title for claim in claims}
+    works: dict[str, list[list[Text]]] = {}
+    for claim in (claim for claim in claims if claim.expected == "false"):
+        work, _, place = claim.source.removesuffix(".").rpartition(", ")
+        correction = Link(titles[claim.correction], claim.correction, True) if claim.correction in titles else ""
+        works.setdefault(work, []).append([place, Link(claim.title, claim.id, True), badge(claim.verdict), correction])
+    blocks: list[Block] = []
+    for work, rows in works.items():
+        blocks += [Paragraph(f"In {work}:")] if work else []
+        blocks.append(Table(("where", "erratum", "verdict", "correction"), rows, shares=(6, 12, 4, 11)))
+    new_page = sum(map(len, works.values())) > _ERRATA_FOR_A_PAGE
+    return [Section("Errata", blocks, anchor="part:errata", new_page=new_page)] if works else []
+
+
+def reproduction_section(run: Run) -> Section:
+    words = ["bellmark", "report", *run.selection, "--seed", str(run.seed)]
+    words += ["--instances", str(run.instances)] if run.instances else []
+    words += ["--file", run.file] if run.file else []
+    words += [word for model in run.models for word in ("--mdp", model)]
+    words += ["--gamma", run.gamma] if run.gamma else []
+    versions = ", ".join(f"{name} {version}" for name, version in run.versions.items())
+    blocks = [
+        Paragraph("The same seed and versions give the same results, with any number of workers:"),
+        Listing(shlex.join(words)),
+        Paragraph("Every counterexample and proof is saved beside this report, and can be rechecked with no search:"),
+        Listing("bellmark verify results.json"),
+        Paragraph(f"Versions: {versions}.", "small"),
+    ]
+    return Section("Reproducing this report", blocks, anchor="part:reproducing")
