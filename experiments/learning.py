@@ -11,7 +11,7 @@ import numpy as np
 
 from ..mdp import MDP, InputError, load, numbers
 from ..mdp.numbers import Array
-from ..solvers.learning.running import check_positive, check_size
+from ..solvers.arguments import check_size, generator, positive_integer
 from ..solvers.learning.simulator import offered, single
 from ..theory.chart import Chart, Series
 from .algorithms import Algorithm, Curve, algorithms
@@ -140,8 +140,9 @@ def learn(
     """`settings` are the algorithm's own, such as `step_size`. The workers do not affect the result."""
     chosen = named_algorithm(algorithm)
     values = chosen.settings | dict(_setting(chosen, key, value) for key, value in (settings or {}).items())
+    generator(seed)  # which refuses a bad one
     mdp = single(model if isinstance(model, MDP) else load(model, seed=seed))
-    steps = check_positive("steps", chosen.steps if steps is None else steps)
+    steps = positive_integer("steps", chosen.steps if steps is None else steps)
     if (runs := check_size(steps, chosen.runs if runs is None else runs, mdp.R.size)) > MAX_RUNS:
         raise InputError(f"runs are limited to {MAX_RUNS:,}")
     groups = [1] * runs if steps >= _LONG_RUN else [runs]

@@ -11,7 +11,7 @@ import numpy as np
 from ... import solvers
 from ...mdp import MDP, numbers, operators
 from ...solvers.learning.approximation import LINEAR_STEP_SIZE, NEURAL_STEP_SIZE
-from ...solvers.learning.control import STEP_SIZE
+from ...solvers.learning.job import STEP_SIZE
 from ...solvers.learning.simulator import behaviour
 from ...solvers.schedule import schedule
 from ...theory.schedules.recursions import Setting, sandwich_bound

@@ -10,7 +10,7 @@ from ... import solvers
 from ...mdp import MDP, operators
 from ...mdp.numbers import Array
 from ...solvers.learning.approximation import LINEAR_STEP_SIZE
-from ...solvers.learning.control import STEP_SIZE
+from ...solvers.learning.job import STEP_SIZE
 from ...solvers.learning.running import Watch, checkpoints
 from ...solvers.learning.simulator import dynamics, start_distribution
 from ..algorithms import Curve, algorithm

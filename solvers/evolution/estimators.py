@@ -1,21 +1,18 @@
 """Estimates of the gradient of J(θ) = E F(θ + σε), for ε ~ N(0, I), from values of F alone."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from ...mdp import InputError, numbers
 from ...mdp.numbers import Array, aligned
-from ..learning.running import check_positive
-from ..learning.simulator import finite
-from ..policy_search.run import positive
+from ..arguments import Seed, checks_options, chosen, finite, generator, positive, positive_integer
 from .directions import DIRECTIONS, Shape
 
 Function = Callable[[Array], Any]
 Map = Callable[[Function, Iterable[Array]], Iterable[Any]]
-Choice = TypeVar("Choice")
 
 MAX_ENTRIES = 100_000_000  # of the directions of one estimate
 RELATIVE_STEP = 1e-6  # the default of finite differences, times the size of a coordinate
@@ -47,6 +44,7 @@ def gradient_terms(estimator: str, values: Function, point: Array, sigma: Array,
     return numbers.divide(weights[..., None], sigma) * directions
 
 
+@checks_options
 def sense_gradient(
     function: Function,
     point: Any,
@@ -55,7 +53,7 @@ def sense_gradient(
     count: int | None = None,
     estimator: str = "antithetic",
     directions: str | Callable[[Shape, Generator], Array] = "orthogonal",
-    seed: int | Generator = 0,
+    seed: Seed = 0,
     map: Map = map,
 ) -> Array:
     """An estimate of the smoothed gradient from `count` directions, by default as many as there are dimensions.
@@ -65,12 +63,13 @@ def sense_gradient(
     point = checked_point(point)
     shape = _checked_shape(len(point) if count is None else count, len(point))
     draw = directions if callable(directions) else chosen("kind of direction", directions, DIRECTIONS)
-    drawn = draw(shape, np.random.default_rng(seed))
+    drawn = draw(shape, generator(seed))
     if np.shape(drawn) != shape:
         raise InputError(f"the directions must have the shape {shape}, not {np.shape(drawn)}")
     return gradient_terms(estimator, _mapped(function, map), point, _checked_sigma(sigma, point), drawn).mean(axis=0)
 
 
+@checks_options
 def finite_differences(
     function: Function, point: Any, *, sigma: float | None = None, estimator: str = "forward", map: Map = map
 ) -> Array:
@@ -84,12 +83,6 @@ def finite_differences(
     axes = np.eye(*_checked_shape(len(point), len(point)))
     steps = RELATIVE_STEP * np.maximum(abs(point), 1) if sigma is None else _checked_sigma(sigma, point)
     return gradient_terms(estimator, _mapped(function, map), point, steps, axes).sum(axis=0)
-
-
-def chosen(kind: str, name: str, choices: Mapping[str, Choice]) -> Choice:
-    if name not in choices:
-        raise InputError(f"there is no {kind} {name!r}; the choices are {', '.join(choices)}")
-    return choices[name]
 
 
 def checked_point(point: Any) -> Array:
@@ -107,7 +100,7 @@ def _checked_sigma(sigma: float, point: Array) -> float:
 
 
 def _checked_shape(count: int, dimension: int) -> tuple[int, int]:
-    if check_positive("the count of directions", count) > MAX_ENTRIES // dimension:
+    if positive_integer("the count of directions", count) > MAX_ENTRIES // dimension:
         raise InputError(f"in {dimension:,} dimensions, 1 to {MAX_ENTRIES // dimension:,} directions are allowed")
     return count, dimension
 

@@ -10,8 +10,7 @@ import numpy as np
 
 from ...mdp import InputError, numbers
 from ...mdp.numbers import Array
-from ..learning.running import check_positive
-from .estimators import chosen
+from ..arguments import chosen, generator, positive_integer
 
 FFT_FROM = 48  # rows and columns from which the Fourier transform is the quicker way
 
@@ -55,7 +54,7 @@ class StructuredPolicy:
         if len(self.widths) < 2:
             raise InputError("a network needs the widths of its input and its output")
         for width in self.widths:
-            check_positive("a width", width)
+            positive_integer("a width", width)
 
     @cached_property
     def _parts(self) -> list[slice]:
@@ -68,7 +67,7 @@ class StructuredPolicy:
 
     def initial(self, seed: int = 0) -> Array:
         """Random weights that keep a signal's size from layer to layer, and biases of 0."""
-        rng, parameters = np.random.default_rng(seed), np.zeros(self.size)
+        rng, parameters = generator(seed), np.zeros(self.size)
         for part, inputs in zip(self._parts[::2], self.widths, strict=False):
             parameters[part] = rng.normal(0, inputs**-0.5, part.stop - part.start)
         return parameters

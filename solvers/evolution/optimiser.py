@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
-from numpy.random import Generator
 
 from ...mdp import InputError
 from ...mdp.numbers import Array
+from ..arguments import Seed, checks_options, generator
 from ..policy_search.run import History, kept_times, step_sizes
 from ..schedule import ScheduleLike
 from .estimators import Function, Map, checked_point, finite_differences, sense_gradient
@@ -29,6 +29,15 @@ class Evolution:
     history: dict[int, Array] = field(default_factory=dict)
 
 
+class Sensing(TypedDict, total=False):
+    """The other options are those of `sense_gradient`; `directions="coordinate"` takes finite differences instead."""
+
+    sigma: float
+    count: int | None
+    estimator: str
+    directions: Any
+
+
 class _Adam:
     """Turns gradients into moves of about 1 in each coordinate, whatever the scale of the function."""
 
@@ -44,6 +53,7 @@ class _Adam:
         return self.mean / (1 - _MOMENTUM**self.count) / (size + 1e-12 * size.max() + 1e-300)
 
 
+@checks_options
 def evolution_strategy(
     function: Function,
     start: Any,
@@ -52,14 +62,13 @@ def evolution_strategy(
     step_size: ScheduleLike = 0.05,
     adam: bool = True,
     until: Callable[[Array], bool] = lambda _: False,
-    seed: int | Generator = 0,
+    seed: Seed = 0,
     map: Map = map,
     history: History = False,
-    **sensing: Any,
+    **sensing: Unpack[Sensing],
 ) -> Evolution:
     """Maximises a function of a vector, for `steps` steps or until `until(parameters)` holds.
 
-    `sensing` has the settings of `sense_gradient`; `directions="coordinate"` takes finite differences instead.
     Without `adam` a step is `step_size` times the estimate. The result does not depend on where `map` runs.
     """
     point, evaluations, kept = checked_point(start), 0, {}
@@ -80,9 +89,9 @@ def evolution_strategy(
         taken += 1
 
 
-def _sensor(seed: int | Generator, directions: Any = "orthogonal", **settings: Any) -> Callable[..., Array]:
+def _sensor(seed: Seed, directions: Any = "orthogonal", **settings: Any) -> Callable[..., Array]:
     if directions != "coordinate":
-        return partial(sense_gradient, directions=directions, seed=np.random.default_rng(seed), **settings)
+        return partial(sense_gradient, directions=directions, seed=generator(seed), **settings)
     if settings.pop("count", None) is not None:
         raise InputError("finite differences take every coordinate, so they have no count")
     return partial(finite_differences, **settings)

@@ -1,20 +1,21 @@
 """TD and Q-learning with function approximation. These are semi-gradient methods, and may diverge.
 
-The arguments are those of `control`, but n counts all steps, since every step moves every weight.
+In `step_size`, n counts all steps, since every step moves every weight.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Unpack
 
 import numpy as np
-from numpy.random import Generator
 
 from ...mdp import MDP, InputError
 from ...mdp.numbers import Array
+from ..arguments import Seed, check_size, checks_options, finite, in_unit_interval, positive_integer
 from ..schedule import ScheduleLike, schedule
 from . import approximation_loops
-from .control import filled
-from .running import History, Learned, check_positive, check_size, check_unit, run
-from .simulator import Simulator, Transitions, finite, offered, single
+from .job import Job, Options
+from .running import Learned
+from .simulator import Transitions, offered
 
 LINEAR_STEP_SIZE = "0.5/(1 + n/1000)**0.7"
 NEURAL_STEP_SIZE = "0.02/(1 + n/10000)"
@@ -22,7 +23,7 @@ NEURAL_STEP_SIZE = "0.02/(1 + n/10000)"
 
 def cosine_features(states: int, count: int) -> Array:
     """The `count` slowest cosines over the states' numbers, the constant among them. No row is longer than 1."""
-    count = min(states, check_positive("the number of features", count))
+    count = min(states, positive_integer("the number of features", count))
     check_size(0, None, states * count)
     features = np.cos(np.pi * np.outer(np.arange(states) + 0.5, np.arange(count)) / states)
     return features / np.linalg.norm(features, axis=1).max()
@@ -36,86 +37,67 @@ def _features(given: Any, *shapes: tuple[int, ...]) -> Array:
     return features
 
 
-def _steps(step_size: ScheduleLike, done: int, length: int, runs: int) -> Array:
-    return np.repeat(schedule(step_size).after(done, length), runs)
+def _table(job: Job, q: Array, weights: Array) -> Learned:
+    q = np.where(job.model.terminal[:, None], 0, q)
+    return Learned.of_table(np.where(offered(job.mdp), q, -np.inf), weights=weights)
 
 
-def _table(simulator: Simulator, q: Array, weights: Array) -> Learned:
-    q = np.where(simulator.model.terminal[:, None], 0, q)
-    return Learned.of_table(np.where(offered(simulator.mdp), q, -np.inf), weights=weights)
+def _linear_update(
+    job: Job, step_size: ScheduleLike, weights: Array, features: Array, actions: Array, decay: float = 0.0
+) -> Callable[[int, Transitions], None]:
+    loop, traces = approximation_loops.linear.sized(job.steps * weights.size), np.zeros(weights.shape)
+
+    def update(done: int, seen: Transitions) -> None:
+        sizes = schedule(step_size).after(done, len(seen.state) // job.runs)
+        loop(sizes, weights, features, actions, decay, traces, seen)
+
+    return update
 
 
+@checks_options
 def linear_td(
     mdp: MDP,
     features: Any,
     steps: int = 100_000,
     step_size: ScheduleLike = LINEAR_STEP_SIZE,
-    seed: int | Generator = 0,
+    seed: Seed = 0,
     *,
-    runs: int | None = None,
-    policy: Any = None,
     decay: float = 0.0,
+    policy: Any = None,
     initial: Any = 0,
-    start: Any = None,
-    restart: float = 0.0,
-    history: History = False,
-    record: bool = False,
+    **options: Unpack[Options],
 ) -> Learned:
     """TD(λ) for values `features @ weights`, with features (S, d). `initial` gives the weights."""
-    features, decay = _features(features, (mdp.states,)), check_unit("the trace decay", decay)
-    count = check_size(steps, runs, max(features.shape))
-    simulator = Simulator(single(mdp), count, seed, steps * count, start, restart)
-    simulator.follow(policy)
-    weights = filled(initial, (count, features.shape[1]))
-    loop, traces = approximation_loops.linear.sized(steps * weights.size), np.zeros(weights.shape)
-    rows, one_action = features.reshape(mdp.states, 1, -1), np.ones((mdp.states, 1), dtype=bool)
-
-    def advance(done: int, length: int) -> Transitions:
-        seen = simulator.walk(length)
-        loop(_steps(step_size, done, length, count), weights, rows, one_action, decay, traces, seen)
-        return seen
-
-    def state() -> Learned:
-        return Learned(np.where(simulator.model.terminal, 0, weights @ features.T), weights=weights)
-
-    return run(advance, state, steps, runs, history, record=record)
+    features, decay = _features(features, (mdp.states,)), in_unit_interval("the trace decay", decay)
+    job = Job(mdp, steps, seed, options, entries=max(features.shape))
+    weights, one_action = job.filled(initial, features.shape[1]), np.ones((mdp.states, 1), dtype=bool)
+    update = _linear_update(job, step_size, weights, features.reshape(mdp.states, 1, -1), one_action, decay)
+    return job.follow_and_run(
+        policy, update, lambda: Learned(np.where(job.model.terminal, 0, weights @ features.T), weights=weights)
+    )
 
 
+@checks_options
 def linear_q_learning(
     mdp: MDP,
     features: Any,
     steps: int = 100_000,
     step_size: ScheduleLike = LINEAR_STEP_SIZE,
-    seed: int | Generator = 0,
+    seed: Seed = 0,
     *,
-    runs: int | None = None,
     policy: Any = None,
     initial: Any = 0,
-    start: Any = None,
-    restart: float = 0.0,
-    history: History = False,
-    record: bool = False,
+    **options: Unpack[Options],
 ) -> Learned:
     """Q-learning for `features @ weights`. With features (S, d) and not (S, A, d), each action has its own weights."""
     features = _features(features, mdp.R.shape, (mdp.states,))
     if features.ndim == 2:
         check_size(steps, None, features.size * mdp.actions**2)
         features = np.einsum("ab,sd->sabd", np.eye(mdp.actions), features, order="C").reshape(*mdp.R.shape, -1)
-    count = check_size(steps, runs, max(mdp.R.size, features.shape[2]))
-    simulator = Simulator(single(mdp), count, seed, steps * count, start, restart)
-    simulator.follow(policy)
-    weights, actions = filled(initial, (count, features.shape[2])), offered(mdp)
-    loop, traces = approximation_loops.linear.sized(steps * weights.size), np.zeros(weights.shape)
-
-    def advance(done: int, length: int) -> Transitions:
-        seen = simulator.walk(length)
-        loop(_steps(step_size, done, length, count), weights, features, actions, 0.0, traces, seen)
-        return seen
-
-    def state() -> Learned:
-        return _table(simulator, np.einsum("sad,rd->rsa", features, weights), weights)
-
-    return run(advance, state, steps, runs, history, record=record)
+    job = Job(mdp, steps, seed, options, entries=max(mdp.R.size, features.shape[2]))
+    weights = job.filled(initial, features.shape[2])
+    update = _linear_update(job, step_size, weights, features, offered(mdp))
+    return job.follow_and_run(policy, update, lambda: _table(job, np.tensordot(weights, features, (1, 2)), weights))
 
 
 def layers(weights: Array, actions: int, hidden: int) -> tuple[Array, Array]:
@@ -124,49 +106,39 @@ def layers(weights: Array, actions: int, hidden: int) -> tuple[Array, Array]:
     return inner.reshape(*inner.shape[:-1], hidden, -1), outer.reshape(*outer.shape[:-1], actions, -1)
 
 
+@checks_options
 def neural_q_learning(
     mdp: MDP,
     features: Any,
     steps: int = 100_000,
     step_size: ScheduleLike = NEURAL_STEP_SIZE,
-    seed: int | Generator = 0,
+    seed: Seed = 0,
     *,
-    runs: int | None = None,
     policy: Any = None,
     hidden: int = 16,
     period: int = 200,
-    start: Any = None,
-    restart: float = 0.0,
-    history: History = False,
-    record: bool = False,
+    **options: Unpack[Options],
 ) -> Learned:
     """Q-learning with a tanh network on features (S, d). Its targets come from a copy made every `period` steps.
 
     The network's outputs are in units of the largest reward, so one step size suits any scale.
     """
     inputs = np.pad(_features(features, (mdp.states,)), ((0, 0), (0, 1)), constant_values=1)
-    into, out = check_positive("hidden", hidden) * inputs.shape[1], mdp.actions * (hidden + 1)
-    count = check_size(steps, runs, into + out + mdp.states * (hidden + mdp.actions))
-    simulator = Simulator(single(mdp), count, seed, steps * count, start, restart)
-    simulator.follow(policy)
-    network = (
-        simulator.rng.standard_normal((count, hidden, inputs.shape[1])),
-        np.zeros((count, mdp.actions, hidden + 1)),
-    )
+    into, out = positive_integer("hidden", hidden) * inputs.shape[1], mdp.actions * (hidden + 1)
+    job = Job(mdp, steps, seed, options, entries=into + out + mdp.states * (hidden + mdp.actions))
+    network = job.rng.standard_normal((job.runs, hidden, inputs.shape[1])), job.filled(0, mdp.actions, hidden + 1)
     target, units, actions = (network[0].copy(), network[1].copy()), np.ones(hidden + 1), offered(mdp)
-    loop, scale = approximation_loops.neural.sized(steps * count * into), abs(simulator.model.R).max() or 1.0
+    loop, scale = approximation_loops.neural.sized(job.work * into), abs(job.model.R).max() or 1.0
 
-    def advance(done: int, length: int) -> Transitions:
+    def update(done: int, seen: Transitions) -> None:
         if done % period == 0:
             target[0][...], target[1][...] = network
-        seen = simulator.walk(length)
-        scaled = seen._replace(reward=seen.reward / scale)
-        loop(_steps(step_size, done, length, count), network, target, inputs, actions, units, scaled)
-        return seen
+        sizes = schedule(step_size).after(done, len(seen.state) // job.runs)
+        loop(sizes, network, target, inputs, actions, units, seen._replace(reward=seen.reward / scale))
 
     def state() -> Learned:
         inner, outer = network
         q = np.tanh(inputs @ inner.mT) @ outer[..., :-1].mT + outer[:, None, :, -1]
-        return _table(simulator, scale * q, np.hstack([layer.reshape(count, -1) for layer in network]))
+        return _table(job, scale * q, np.hstack([layer.reshape(job.runs, -1) for layer in network]))
 
-    return run(advance, state, steps, runs, history, record=record, period=check_positive("period", period))
+    return job.follow_and_run(policy, update, state, positive_integer("period", period))

@@ -1,4 +1,4 @@
-"""The semi-gradient updates of linear and neural approximations. `steps` has one step for each transition."""
+"""The semi-gradient updates of linear and neural approximations. `steps` serves all runs alike."""
 
 from __future__ import annotations
 
@@ -26,17 +26,19 @@ def linear(
 ) -> None:
     """Q-learning on features (S, A, d). With one action it is TD(λ)."""
     actions = features.shape[1]
-    for t in range(len(steps)):
-        w, trace, after = weights[t % len(weights)], traces[t % len(weights)], seen.next_state[t]
+    for t in range(len(seen.state)):
+        time, run = divmod(t, len(weights))
+        w, trace, after = weights[run], traces[run], seen.next_state[t]
         here, best = features[seen.state[t], seen.action[t] if actions > 1 else 0], -math.inf
         for action in range(actions):
             if offered[after, action]:
                 best = max(best, _dot(w, features[after, action]))
         error = seen.reward[t] + seen.discount[t] * best - _dot(w, here)
+        push, fading = steps[time] * error, 0.0 if seen.last[t] else decay * seen.discount[t]
         for i in range(len(w)):
             trace[i] += here[i]
-            w[i] += steps[t] * error * trace[i]
-            trace[i] *= 0.0 if seen.last[t] else decay * seen.discount[t]
+            w[i] += push * trace[i]
+            trace[i] *= fading
 
 
 @helper
@@ -57,15 +59,15 @@ def neural(
     seen: Transitions,
 ) -> None:
     """Q-learning on a network with one tanh layer: (runs, H, d) weights into it and (runs, A, H + 1) out of it."""
-    for t in range(len(steps)):
-        run, after, best = t % len(network[0]), seen.next_state[t], -math.inf
+    for t in range(len(seen.state)):
+        (time, run), after, best = divmod(t, len(network[0])), seen.next_state[t], -math.inf
         _activate(target[0][run], inputs[after], units)
         for action in range(offered.shape[1]):
             if offered[after, action]:
                 best = max(best, _dot(target[1][run, action], units))
         inner, outer, x = network[0][run], network[1][run, seen.action[t]], inputs[seen.state[t]]
         _activate(inner, x, units)
-        push = steps[t] * (seen.reward[t] + seen.discount[t] * best - _dot(outer, units))
+        push = steps[time] * (seen.reward[t] + seen.discount[t] * best - _dot(outer, units))
         for j in range(len(inner)):
             back = push * outer[j] * (1 - units[j] * units[j])
             for i in range(len(x)):

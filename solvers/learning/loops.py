@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from .rows import Rows
     from .simulator import Dynamics, Transitions
 
-_FADED = 1e-14  # a trace below this is dropped
+_FADED = 1e-14  # a trace below this share of the step is dropped
+_SETTLED_AT = 1e-2  # the fading at which traces are settled; putting that off magnifies rounding by its inverse
 
 
 @helper
@@ -132,25 +133,25 @@ def control(
     `here` has each run's state, and the action that SARSA has already chosen in it or else -1.
     """
     runs, states, actions = q.shape
-    run = first % runs
+    time, run = divmod(first, runs)
     for t in range(first, len(uniforms)):
         state, action = here[0, run], here[1, run]
         if action < 0:
-            action = _epsilon_greedy(guide, run, state, epsilon[t], exploring, uniforms[t, 0])
+            action = _epsilon_greedy(guide, run, state, epsilon[time], exploring, uniforms[t, 0])
         entry = (run * states + state) * actions + action
         step = steps[cursor[entry]]
         if math.isnan(step):
             return t, entry
         cursor[entry] += 1
         here[0, run], here[1, run] = _step(model, state, action, uniforms, t, out), -1
+        after = out.next_state[t]
         if on_policy:
-            out.next_action[t] = _epsilon_greedy(guide, run, out.next_state[t], epsilon[t], exploring, uniforms[t, 3])
-            next_value = q[run, out.next_state[t], out.next_action[t]]
-            here[1, run] = -1 if out.last[t] else out.next_action[t]
+            out.next_action[t] = chosen = _epsilon_greedy(guide, run, after, epsilon[time], exploring, uniforms[t, -1])
+            next_value, here[1, run] = q[run, after, chosen], -1 if out.last[t] else chosen
         else:
-            next_value = _best(q, run, out.next_state[t])
+            next_value = _best(q, run, after)
         q[run, state, action] = td_update(q[run, state, action], step, out.reward[t], out.discount[t], next_value)
-        run = run + 1 if run + 1 < runs else 0
+        time, run = (time, run + 1) if run + 1 < runs else (time + 1, 0)
     return len(uniforms), -1
 
 
@@ -169,53 +170,79 @@ def sweeps(steps: Array, q: Array, R: Array, gamma: float, next_states: Array, v
                         q[run, state, action] = td_update(old, steps[k], R[state, action], gamma, next_value)
 
 
+@helper
+def _settle(v: Array, trace: Array, active: Array, count: int, owed: float, faded: float, least: float) -> int:
+    """Pays the active states what they are owed, fades their traces, and returns how many stay active."""
+    kept = 0
+    for i in range(count):
+        state = active[i]
+        v[state] += owed * trace[state]
+        trace[state] *= faded
+        if trace[state] > least:
+            active[kept], kept = state, kept + 1
+        else:
+            trace[state] = 0.0
+    return kept
+
+
 @Loop
 def traces(
     first: int,
     cursor: Array,
     steps: Array,
-    v: Array,
+    values: Array,
     decay: float,
-    trace: Array,
-    active: Array,
+    all_traces: Array,
+    actives: Array,
     counts: Array,
     seen: Transitions,
 ) -> tuple[int, int]:
-    """TD(λ) with accumulating traces. A visit adds its step to the trace.
+    """TD(λ) with accumulating traces, one run after the other. A visit adds its step to the trace.
 
-    The first `counts[run]` of `active[run]` are the states whose trace is not 0, so a step does not cost S.
+    All traces fade alike, so a step need not touch them: until they are settled, a state's trace is `faded` times
+    its entry, and its value is its entry plus `owed` times that of its trace. The first `counts[run]` of
+    `actives[run]` are the states whose trace is not 0.
     """
-    runs, states = v.shape
-    for t in range(first, len(seen.state)):
-        run, state = t % runs, seen.state[t]
-        entry = run * states + state
-        step = steps[cursor[entry]]
-        if math.isnan(step):
-            return t, entry
-        cursor[entry] += 1
-        if trace[run, state] == 0 and step > 0:
-            active[run, counts[run]] = state
-            counts[run] += 1
-        trace[run, state] += step
-        error = td_update(v[run, state], 1.0, seen.reward[t], seen.discount[t], v[run, seen.next_state[t]])
-        error, fading, kept = error - v[run, state], 0.0 if seen.last[t] else decay * seen.discount[t], 0
-        for i in range(counts[run]):
-            other = active[run, i]
-            v[run, other] += error * trace[run, other]
-            trace[run, other] *= fading
-            if trace[run, other] > _FADED * step:
-                active[run, kept], kept = other, kept + 1
-            else:
-                trace[run, other] = 0.0
-        counts[run] = kept
+    runs, states = values.shape
+    for run in range(first % runs, runs):
+        v, trace, active, owed, faded = values[run], all_traces[run], actives[run], 0.0, 1.0
+        for t in range(first if run == first % runs else run, len(seen.state), runs):
+            state, after = seen.state[t], seen.next_state[t]
+            entry = run * states + state
+            step = steps[cursor[entry]]
+            if math.isnan(step):
+                counts[run] = _settle(v, trace, active, counts[run], owed, faded, 0.0)
+                return t, entry
+            cursor[entry] += 1
+            if trace[state] == 0 and step > 0:
+                active[counts[run]] = state
+                counts[run] += 1
+            value, next_value = v[state] + owed * trace[state], v[after] + owed * trace[after]
+            trace[state] += step / faded
+            v[state] -= owed * (step / faded)
+            owed += faded * (seen.reward[t] + seen.discount[t] * next_value - value)
+            faded *= 0.0 if seen.last[t] else decay * seen.discount[t]
+            if faded < _SETTLED_AT or t + runs >= len(seen.state):
+                counts[run] = _settle(v, trace, active, counts[run], owed, faded, _FADED * step)
+                owed, faded = 0.0, 1.0
     return len(seen.state), -1
 
 
 @Loop
-def returns(seen: Transitions, runs: int, totals: Array, lengths: Array) -> None:
-    """From each transition to the end of its episode or of the array: the discounted reward, and the steps."""
+def spanning(
+    seen: Transitions, runs: int, powers: Array, bootstrap: bool, totals: Array, lengths: Array, out: Transitions
+) -> None:
+    """Stretches each transition over n steps, or to the end of its episode or of the array. `powers` is γ⁰ to γⁿ.
+
+    `totals` and `lengths` are room for the discounted reward, and the steps, from each transition to that end.
+    """
+    lookahead = len(powers) - 1
     for t in range(len(totals) - 1, -1, -1):
-        totals[t], lengths[t] = seen.reward[t], 1
+        total, length = seen.reward[t], 1
         if t + runs < len(totals) and not seen.last[t]:
-            totals[t] += seen.discount[t] * totals[t + runs]
-            lengths[t] += lengths[t + runs]
+            total, length = total + seen.discount[t] * totals[t + runs], 1 + lengths[t + runs]
+        totals[t], lengths[t], span = total, length, min(length, lookahead)
+        end = t + (span - 1) * runs
+        out.reward[t] = total - powers[lookahead] * totals[end + runs] if length > lookahead else total
+        out.discount[t] = powers[span - 1] * seen.discount[end] if bootstrap or span < lookahead else 0.0
+        out.next_state[t] = seen.next_state[end]

@@ -1,16 +1,17 @@
 """R-MAX: learn the model, and plan as if whatever is still unknown paid the most for ever."""
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
-from numpy.random import Generator
 
 from ...mdp import MDP, InputError, operators
 from ...mdp.families import SPARSE_FROM_STATES
 from ...mdp.numbers import Array
+from ..arguments import Seed, checks_options, positive_integer
 from ..solving import solve
-from .running import History, Learned, check_positive, check_size, run
-from .simulator import Simulator, Transitions, behaviour, offered, single
+from .job import Job, Options
+from .running import Learned
+from .simulator import Simulator, Transitions, behaviour, offered
 
 MAX_STATES = 2_000  # it plans once for each state
 
@@ -93,26 +94,16 @@ def _occurrences(items: Array) -> Array:
     return counts
 
 
-def r_max(
-    mdp: MDP,
-    steps: int = 100_000,
-    samples: int = 100,
-    seed: int | Generator = 0,
-    *,
-    runs: int | None = None,
-    start: Any = None,
-    restart: float = 0.0,
-    history: History = False,
-    record: bool = False,
-) -> Learned:
+@checks_options
+def r_max(mdp: MDP, steps: int = 100_000, samples: int = 100, seed: Seed = 0, **options: Unpack[Options]) -> Learned:
     """R-MAX, which estimates each pair from its first `samples` tries. `q` is the optimistic model's Q*."""
-    count, mdp = check_size(steps, runs, mdp.R.size * check_positive("samples", samples)), single(mdp)
+    job = Job(mdp, steps, seed, options, entries=mdp.R.size * positive_integer("samples", samples))
     if mdp.gamma == 1:
         raise InputError("R-MAX needs a discount below 1, or its optimistic values are infinite")
     if mdp.states > MAX_STATES:
         raise InputError(f"R-MAX plans once for each state, and is limited to {MAX_STATES:,} of them")
-    streams = np.random.default_rng(seed).spawn(count)
-    agents = [_Agent(Simulator(mdp, 1, rng, steps * count, start, restart), samples) for rng in streams]
+    episodes = options.get("start"), options.get("restart", 0)
+    agents = [_Agent(Simulator(job.mdp, 1, rng, job.work, *episodes), samples) for rng in job.rng.spawn(job.runs)]
 
     def advance(done: int, length: int) -> Transitions:
         walks = [agent.advance(length) for agent in agents]
@@ -123,4 +114,4 @@ def r_max(
             np.stack([each.q for each in agents]), visits=np.stack([each.visits for each in agents])
         )
 
-    return run(advance, state, steps, runs, history, record=record)
+    return job.run(advance, state)

@@ -8,13 +8,14 @@ import numpy as np
 
 from ...mdp import InputError
 from ...mdp.numbers import Array
+from ..arguments import checks_options, finite, in_unit_interval
 from ..schedule import ScheduleLike
 from . import loops
 from .clock import Clock
-from .control import STEP_SIZE
+from .job import STEP_SIZE
 from .prediction import chosen_rule
-from .running import History, Learned, check_unit, run
-from .simulator import Transitions, finite
+from .running import History, Learned, run
+from .simulator import Transitions
 
 _COLUMNS = {
     "q-learning": ("state", "action", "reward", "next_state"),
@@ -23,6 +24,7 @@ _COLUMNS = {
 }
 
 
+@checks_options
 def replay(
     algorithm: str,
     transitions: Iterable[Sequence[Any]],
@@ -42,7 +44,7 @@ def replay(
     """
     if algorithm not in _COLUMNS:
         raise InputError(f"there is no replay for {algorithm!r}; there is for {', '.join(_COLUMNS)}")
-    table, gamma = finite("the initial estimate", initial)[None], check_unit("gamma", float(gamma))
+    table, gamma = finite("the initial estimate", initial)[None], in_unit_interval("gamma", gamma)
     if table.ndim != (2 if algorithm == "td" else 3) or not table.size:
         raise InputError(f"the initial estimate must be {'a vector' if algorithm == 'td' else 'a table'}")
     if algorithm == "q-learning" and (lookahead != 1 or decay):

@@ -8,21 +8,22 @@ from numpy.random import Generator
 
 from ...mdp import InputError
 from ...mdp.numbers import Array
+from ..arguments import Seed, check_size, checks_options, finite, generator
 from ..schedule import ScheduleLike, schedule
-from .running import History, Learned, check_size, run
-from .simulator import finite
+from .running import History, Learned, run
 
 
 def robbins_monro_update(theta: Any, step: Any, observation: Any) -> Any:
     return theta + step * observation
 
 
+@checks_options
 def robbins_monro(
     observe: Callable[[Array, Generator], Any],
     initial: Any,
     steps: int = 10_000,
     step_size: ScheduleLike = "1/n",
-    seed: int | Generator = 0,
+    seed: Seed = 0,
     *,
     runs: int | None = None,
     asynchronous: bool = False,
@@ -34,7 +35,7 @@ def robbins_monro(
     them, and each run needs noise of its own. An asynchronous step changes one component, chosen uniformly, and n
     then counts that component's updates.
     """
-    first, rng, sizes = finite("the initial estimate", initial), np.random.default_rng(seed), schedule(step_size)
+    first, rng, sizes = finite("the initial estimate", initial), generator(seed), schedule(step_size)
     count = check_size(steps, runs, first.size)
     if not first.size:
         raise InputError("the initial estimate is empty")

@@ -3,18 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...mdp import InputError, numbers
 from ...mdp.numbers import Array
+from ..arguments import sorted_times
 from .simulator import Transitions
 
 CHUNK = 1 << 14  # transitions at a time, which stay in the cache
-MAX_STEPS = 10**12
-MAX_ENTRIES = 200_000_000  # in the tables of all runs together
 
 
 @dataclass(frozen=True)
@@ -54,29 +52,6 @@ History = bool | Sequence[int] | Watch
 def checkpoints(steps: int, count: int = 60) -> list[int]:
     """0, and times up to `steps` that are evenly spaced on a logarithmic axis."""
     return sorted({0, steps, *(min(steps, round(time)) for time in np.geomspace(1, max(1, steps), count))})
-
-
-def check_size(steps: int, runs: int | None, entries: int = 1) -> int:
-    """The number of runs, once the job is known to be within the limits."""
-    if not (isinstance(steps, Real) and 0 <= float(steps) <= MAX_STEPS and steps == int(steps)):
-        raise InputError(f"steps must be an integer between 0 and {MAX_STEPS:,}, not {steps!r}")
-    if runs is not None and not (isinstance(runs, int | np.integer) and runs >= 1):
-        raise InputError(f"runs must be a positive integer, not {runs!r}")
-    if (runs or 1) * entries > MAX_ENTRIES:
-        raise InputError(f"{runs or 1:,} runs of {entries:,} numbers each are over the limit of {MAX_ENTRIES:,}")
-    return runs or 1
-
-
-def check_unit(name: str, value: float) -> float:
-    if not 0 <= value <= 1:
-        raise InputError(f"{name} must lie in [0, 1], but is {value}")
-    return float(value)
-
-
-def check_positive(name: str, value: int) -> int:
-    if not (isinstance(value, int | np.integer) and value >= 1):
-        raise InputError(f"{name} must be a positive integer, not {value!r}")
-    return int(value)
 
 
 def run(
@@ -123,7 +98,7 @@ def run(
 def _watch(history: History, steps: int) -> Watch:
     if isinstance(history, Watch):
         return history
-    times = sorted(set(map(int, history))) if not isinstance(history, bool) else checkpoints(steps) * history
-    if times and not 0 <= times[0] <= times[-1] <= steps:
+    times = checkpoints(steps) * history if isinstance(history, bool) else sorted_times(history)
+    if times and times[-1] > steps:
         raise InputError(f"the times of the history must lie between 0 and {steps}")
     return Watch(times, lambda learned: learned.values if learned.q is None else learned.q)

@@ -1,15 +1,18 @@
 """Samples from a model: trajectories with episodes, or a successor of every pair at once."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
 from ...mdp import MDP, InputError, numbers
 from ...mdp.numbers import Array
+from ..arguments import Seed, finite, generator, in_unit_interval
 from . import loops
 from .rows import Rows, entries, rows_of
+
+TAIL = 1e-6  # the weight γᴴ of what a sampled return leaves out by default
 
 _SUM_TOLERANCE = 1e-6
 
@@ -57,6 +60,11 @@ class Dynamics(NamedTuple):
     restart: Array
 
 
+def horizon(gamma: float, tail: float = TAIL) -> int:
+    """The fewest steps H ≥ 1 with γᴴ ≤ tail."""
+    return math.ceil(math.log(tail) / math.log(gamma)) if gamma else 1
+
+
 def single(mdp: MDP) -> MDP:
     if mdp.is_batch:
         raise InputError("a learner takes one model, not a batch; `runs` repeats it on that model")
@@ -70,8 +78,7 @@ def offered(mdp: MDP) -> Array:
 
 def dynamics(mdp: MDP, start: Any = None, restart: float = 0.0) -> Dynamics:
     """A state that cannot be left is terminal if it pays nothing. If it pays, an episode ends after one step in it."""
-    if not 0 <= restart <= 1:
-        raise InputError(f"restart must lie in [0, 1], but is {restart}")
+    restart = in_unit_interval("restart", restart)
     starts, successors, weights = entries(mdp.P if mdp.is_sparse else mdp.P.reshape(-1, mdp.states))
     stays = (np.diff(starts) == 1) & (successors[starts[:-1]] == np.arange(mdp.R.size) // mdp.actions)
     absorbing = stays.reshape(mdp.R.shape).all(axis=1)
@@ -121,42 +128,33 @@ def _distributions(name: str, given: Any, shape: tuple[int, ...]) -> Array:
     return x / x.sum(axis=-1, keepdims=True)
 
 
-def finite(name: str, given: Any) -> Array:
-    try:
-        x = np.array(given, dtype=float, order="C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be a rectangular array of numbers") from error
-    if not np.isfinite(x).all():
-        raise InputError(f"{name} must be finite")
-    return x
-
-
 class Simulator:
     """Several independent runs on one model, which take their steps in turn. `work` is how many are planned in all."""
 
-    def __init__(
-        self, mdp: MDP, runs: int, seed: int | Generator, work: int, start: Any = None, restart: float = 0.0
-    ) -> None:
-        self.mdp, self.runs, self.rng = mdp, runs, np.random.default_rng(seed)
+    def __init__(self, mdp: MDP, runs: int, seed: Seed, work: int, start: Any = None, restart: float = 0.0) -> None:
+        self.mdp, self.runs, self.rng = mdp, runs, generator(seed)
         self.model = dynamics(mdp, start, restart)
         first = self.model.start
         self.states = first.outcomes[np.searchsorted(first.cumulative, self.rng.random(runs), side="right")]
-        self._work, self._uniforms = work, 3 if self.model.restart.any() else 2
+        self.work, self._uniforms = work, 3 if self.model.restart.any() else 2
         self.follow(None)
 
     def follow(self, policy: Any) -> None:
         table = behaviour(self.mdp, policy)
         self.policy = rows_of(*entries(table[:1] if (table == table[0]).all() else table))
 
+    def uniforms(self, steps: int, extra: int = 0) -> Array:
+        """A row for each transition, to draw its action, its next state, any restart, and `extra` things more."""
+        return self.rng.random((steps * self.runs, self._uniforms + extra))
+
     def walk(self, steps: int) -> Transitions:
         out = Transitions.empty(steps * self.runs)
-        uniforms = self.rng.random((steps * self.runs, self._uniforms))
-        loops.walk.sized(self._work)(self.model, self.policy, self.states, uniforms, out)
+        loops.walk.sized(self.work)(self.model, self.policy, self.states, self.uniforms(steps), out)
         return out
 
     def successors(self, sweeps: int) -> Array:
         """A next state for each sweep, run, state and action."""
         uniforms = self.rng.random((sweeps * self.runs, self.mdp.R.size))
         next_states = np.empty(uniforms.shape, dtype=np.int64)
-        loops.sample_pairs.sized(self._work)(self.model, uniforms, next_states)
+        loops.sample_pairs.sized(self.work)(self.model, uniforms, next_states)
         return next_states.reshape(sweeps, self.runs, *self.mdp.R.shape)

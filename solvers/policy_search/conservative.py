@@ -7,9 +7,10 @@ import numpy as np
 
 from ...mdp import MDP, InputError, numbers, operators
 from ...mdp.numbers import Array
+from ..arguments import checks_options, positive
 from ..certificate import MAX_ITERATIONS, discounted_floats
 from .gradient import advantages
-from .run import History, Iterate, PolicyRun, first_policy, follow, positive, restart_distribution, reward_range
+from .run import History, Iterate, PolicyRun, first_policy, follow, restart_distribution, reward_range
 
 Rule = Literal["fast", "theorem"]
 
@@ -36,6 +37,7 @@ def checked_tolerance(mdp: MDP, tolerance: float | None, default_share: float) -
     return default_share * float(reward_range(mdp).min()) if tolerance is None else positive("the tolerance", tolerance)
 
 
+@checks_options
 def conservative_policy_iteration(
     mdp: MDP,
     tolerance: float | None = None,

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...mdp import MDP, numbers, operators
 from ...mdp.numbers import EPSILON, Array, aligned
+from ..arguments import checks_options
 from ..certificate import discounted_floats
 from ..learning.simulator import start_distribution
 from ..schedule import ScheduleLike
@@ -47,6 +48,7 @@ class _Objective:
         return self._gradient(self.mdp, softmax_policy(parameters, self.features), self.start, self.features)
 
 
+@checks_options
 def exact_gradient(
     mdp: MDP, parameters: Any = None, *, features: Any = None, start: Any = None, average: bool = False
 ) -> Array:
@@ -55,6 +57,7 @@ def exact_gradient(
     return _Objective(mdp, features, start, average).gradient(parameters)
 
 
+@checks_options
 def policy_gradient(
     mdp: MDP,
     steps: int = 1000,

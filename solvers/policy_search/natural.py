@@ -8,10 +8,11 @@ import numpy as np
 
 from ...mdp import MDP, InputError, numbers, operators
 from ...mdp.numbers import Array, aligned
+from ..arguments import checks_options, positive
 from ..certificate import discounted_floats
 from ..schedule import ScheduleLike
 from .gradient import advantages
-from .run import History, Iterate, PolicyRun, first_parameters, first_policy, follow, positive, reward_range, step_sizes
+from .run import History, Iterate, PolicyRun, first_parameters, first_policy, follow, reward_range, step_sizes
 
 _LEAST_PROBABILITY = 1e-14  # an action whose probability underflows could never come back
 _LOG_STRENGTHS = -40.0, 70.0
@@ -44,6 +45,7 @@ def default_step(mdp: MDP, temperature: float) -> Array:
     return np.minimum(1 / reward_range(mdp), _largest_step(mdp, temperature))
 
 
+@checks_options
 def natural_policy_gradient(
     mdp: MDP,
     steps: int = 100,
@@ -93,6 +95,7 @@ def trust_region_step(policy: Array, advantage: Array, radius: float) -> Array:
     return weights / numbers.total(weights)[..., None]
 
 
+@checks_options
 def trust_region(
     mdp: MDP, steps: int = 100, *, radius: float = 0.05, policy: Any = None, history: History = False
 ) -> PolicyRun:

@@ -1,6 +1,5 @@
 """Episodes of several runs at once, each under its own run's policy."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,15 +7,9 @@ from numpy.random import Generator
 
 from ...mdp import MDP, InputError
 from ...mdp.numbers import Array
-from ..learning.simulator import Simulator
+from ..learning.simulator import Simulator, horizon
 
-TAIL = 1e-6  # an episode is cut once the discount has fallen to this
 MAX_TRANSITIONS = 5_000_000  # in one update, which holds them all at once
-
-
-def horizon(gamma: float, tail: float = TAIL) -> int:
-    """The fewest steps H ≥ 1 with γᴴ ≤ tail."""
-    return math.ceil(math.log(tail) / math.log(gamma)) if gamma else 1
 
 
 class Episodes(NamedTuple):

@@ -4,15 +4,14 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...mdp import MDP, InputError
 from ...mdp.numbers import Array
-from ..learning.running import check_size
-from ..learning.simulator import finite, start_distribution
+from ..arguments import check_size, finite, sorted_times
+from ..learning.simulator import start_distribution
 from ..planning import policy_table
 from ..schedule import ScheduleLike, schedule
 
@@ -51,7 +50,7 @@ def kept_times(history: History, steps: int) -> Collection[int]:
     check_size(steps, None)
     if isinstance(history, bool):
         return range(int(steps) + 1) if history else ()
-    return set(history)
+    return set(sorted_times(history))
 
 
 def follow(iterates: Iterable[Iterate], steps: int, history: History) -> PolicyRun:
@@ -75,12 +74,6 @@ def step_sizes(step_size: ScheduleLike) -> Iterator[float]:
             if not 0 <= step < math.inf:
                 raise InputError(f"a step must be finite and not negative, but {steps.text} is {step:g} at n = {n:,}")
             yield step
-
-
-def positive(name: str, number: float) -> float:
-    if not (isinstance(number, Real) and 0 < float(number) < math.inf):
-        raise InputError(f"{name} must be positive and finite, not {number!r}")
-    return float(number)
 
 
 def reward_range(mdp: MDP) -> Array:

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from itertools import repeat
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
-from numpy.random import Generator
 
 from ...mdp import MDP, numbers, operators
 from ...mdp.numbers import Array
+from ..arguments import Seed, check_size, checks_options, generator, positive_integer
 from ..certificate import discounted_floats
 from ..learning.loops import td_update
-from ..learning.running import check_positive, check_size
 from ..learning.simulator import single, start_distribution
 from ..schedule import ScheduleLike
 from .rollouts import Episodes, Player
@@ -22,6 +21,21 @@ from .scores import compatible_critic, score_sum, softmax_policy
 Estimator = Callable[[MDP, Episodes, Array, Array, Array | None], tuple[Array, Array]]
 
 _PRIOR_VISITS = 1  # a critic's entry counts for this many visits against those of a new batch
+
+
+class Options(TypedDict, total=False):
+    """An update plays `episodes` episodes, 8 by default, from `start`. The policy is a softmax of `features`, which
+    begins at `parameters`. `runs` asks for that many replicas, and `history` is True or the updates to keep.
+    """
+
+    step_size: ScheduleLike | None
+    episodes: int
+    parameters: Any
+    features: Any
+    start: Any
+    runs: int | None
+    seed: Seed
+    history: History
 
 
 def _by_pair(played: Episodes, policy: Array, weights: Array | None = None) -> Array:
@@ -58,13 +72,13 @@ def _ascend(
     features: Any = None,
     start: Any = None,
     runs: int | None = None,
-    seed: int | Generator = 0,
+    seed: Seed = 0,
     history: History = False,
 ) -> PolicyRun:
     parameters, features = first_parameters(mdp, parameters, features)
     parameters, critic = replicas(parameters, runs), replicas(critic, runs)
-    copies, rng = check_size(steps, runs, mdp.P.size), np.random.default_rng(seed)
-    player = Player(mdp, start_distribution(mdp, start), check_positive("episodes", episodes), copies, steps, rng)
+    copies, rng = check_size(steps, runs, mdp.P.size), generator(seed)
+    player = Player(mdp, start_distribution(mdp, start), positive_integer("episodes", episodes), copies, steps, rng)
     sizes = repeat(_default_step(mdp, features)) if step_size is None else step_sizes(step_size)
 
     def iterates(parameters: Array, critic: Array) -> Iterator[Iterate]:
@@ -86,19 +100,15 @@ def _default_step(mdp: MDP, features: Array | None) -> float:
     return float(10 * (1 - mdp.gamma) / reward_range(mdp) / scale)
 
 
-def reinforce(mdp: MDP, steps: int = 1000, **settings: Any) -> PolicyRun:
-    """Each step follows the gradient as estimated from the returns of `episodes` episodes. `critic` is the baseline.
-
-    The settings: `step_size`, `episodes`, `parameters`, `features`, `start`, `runs`, `seed` and `history`.
-    """
+@checks_options
+def reinforce(mdp: MDP, steps: int = 1000, **options: Unpack[Options]) -> PolicyRun:
+    """Each step follows the gradient as estimated from the returns of some episodes. `critic` is the baseline."""
     mdp = discounted_floats(single(mdp))
-    return _ascend(mdp, _monte_carlo, np.full(mdp.states, mdp.R.mean() / (1 - mdp.gamma)), steps, **settings)
+    return _ascend(mdp, _monte_carlo, np.full(mdp.states, mdp.R.mean() / (1 - mdp.gamma)), steps, **options)
 
 
-def actor_critic(mdp: MDP, steps: int = 1000, **settings: Any) -> PolicyRun:
-    """Each step follows the gradient that a compatible critic gives. `critic` holds the learnt Q-values.
-
-    The settings are those of `reinforce`.
-    """
+@checks_options
+def actor_critic(mdp: MDP, steps: int = 1000, **options: Unpack[Options]) -> PolicyRun:
+    """Each step follows the gradient that a compatible critic gives. `critic` holds the learnt Q-values."""
     mdp = discounted_floats(single(mdp))
-    return _ascend(mdp, _temporal_difference, np.full(mdp.R.shape, mdp.R.mean() / (1 - mdp.gamma)), steps, **settings)
+    return _ascend(mdp, _temporal_difference, np.full(mdp.R.shape, mdp.R.mean() / (1 - mdp.gamma)), steps, **options)

@@ -16,10 +16,10 @@ from numpy.random import Generator
 
 from ...mdp import MDP, InputError, operators
 from ...mdp.numbers import Array
+from ..arguments import Seed, checks_options, generator, positive
 from ..certificate import MAX_ITERATIONS, discounted_floats
-from ..learning.simulator import single
+from ..learning.simulator import horizon, single
 from .conservative import Rule, checked_tolerance, mixed, safe_step
-from .rollouts import horizon
 from .run import History, Iterate, PolicyRun, first_policy, follow, replicas, restart_distribution, reward_range
 
 MAX_STATES = 100
@@ -80,6 +80,7 @@ def _spread(found: Survey, policy: Array, target: Array, reach: float, error: Ar
     return np.minimum(by_state + doubt, reach).max(axis=-1) - np.maximum(by_state - doubt, -reach).min(axis=-1)
 
 
+@checks_options
 def sampled_conservative_policy_iteration(
     mdp: MDP,
     tolerance: float | None = None,
@@ -90,7 +91,7 @@ def sampled_conservative_policy_iteration(
     failure: float = 1e-6,
     steps: int = MAX_ITERATIONS,
     runs: int | None = None,
-    seed: int | Generator = 0,
+    seed: Seed = 0,
     history: History = False,
 ) -> PolicyRun:
     """Updates while the chosen policy's estimated advantage exceeds 2/3 of `tolerance`.
@@ -100,12 +101,12 @@ def sampled_conservative_policy_iteration(
     """
     mdp = discounted_floats(single(mdp))
     tolerance = checked_tolerance(mdp, tolerance, default_share=0.01)
-    if not 0 < failure < 1:
+    if positive("the probability of failure", failure) >= 1:
         raise InputError(f"the probability of failure must lie between 0 and 1, not {failure}")
     if mdp.states > MAX_STATES or mdp.gamma > MAX_DISCOUNT:
         raise InputError(f"this method is limited to {MAX_STATES} states and a discount of {MAX_DISCOUNT}")
     mdp = mdp.to_dense().replace(R=mdp.R - mdp.R.min())
-    restart, rng = restart_distribution(mdp, restart), np.random.default_rng(seed)
+    restart, rng = restart_distribution(mdp, restart), generator(seed)
     reach = float(reward_range(mdp) / (1 - mdp.gamma))  # every return lies in [0, reach]
     rollouts, length, log_events = _effort(mdp, tolerance / reach, failure)
 

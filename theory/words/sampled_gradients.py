@@ -6,7 +6,8 @@ import numpy as np
 
 from ...mdp.numbers import Array
 from ...solvers import PolicyRun, actor_critic, reinforce
-from ...solvers.policy_search.rollouts import MAX_TRANSITIONS, horizon
+from ...solvers.learning.simulator import horizon
+from ...solvers.policy_search.rollouts import MAX_TRANSITIONS
 from ..extents import within
 from ..language.evaluation import World
 from ..language.types import TABLE

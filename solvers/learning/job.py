@@ -1,0 +1,69 @@
+"""One call of a learner on a model: the options that all of them take, and what they set up from those."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypedDict
+
+import numpy as np
+
+from ...mdp import MDP, InputError
+from ...mdp.numbers import Array
+from ..arguments import Seed, check_size, finite
+from .running import History, Learned, run
+from .simulator import Simulator, Transitions, single
+
+STEP_SIZE = "1/n**0.7"
+
+
+class Options(TypedDict, total=False):
+    """`runs` asks for that many independent replicas, each of `steps` steps. `history` is True, or the times at which
+    to keep the estimate. `record` keeps the transitions. Episodes begin from `start`, and end in a state that cannot
+    be left, or with probability `restart` after any step.
+    """
+
+    runs: int | None
+    start: Any
+    restart: float
+    history: History
+    record: bool
+
+
+class Job(Simulator):
+    """Each run keeps `entries` numbers, by default one for each pair. A step of one run draws `width` transitions."""
+
+    def __init__(
+        self, mdp: MDP, steps: int, seed: Seed, options: Options, entries: int | None = None, width: int = 1
+    ) -> None:
+        runs = check_size(steps, options.get("runs"), entries or mdp.R.size)
+        super().__init__(single(mdp), runs, seed, steps * runs * width, options.get("start"), options.get("restart", 0))
+        self.steps, self._options, self._width = steps, options, width
+
+    def filled(self, initial: Any, *shape: int) -> Array:
+        """A new array with the starting estimate in every run."""
+        x = finite("the initial estimate", initial)
+        if x.shape not in ((), shape, (self.runs, *shape)):
+            raise InputError(f"the initial estimate must be a number or have the shape {shape}, not {x.shape}")
+        return np.array(np.broadcast_to(x, (self.runs, *shape)), order="C")
+
+    def run(
+        self, advance: Callable[[int, int], Transitions | None], state: Callable[[], Learned], period: float = math.inf
+    ) -> Learned:
+        given = self._options
+        runs, history, record = given.get("runs"), given.get("history", False), given.get("record", False)
+        return run(advance, state, self.steps, runs, history, record=record, width=self._width, period=period)
+
+    def follow_and_run(
+        self,
+        policy: Any,
+        update: Callable[[int, Transitions], None],
+        state: Callable[[], Learned],
+        period: float = math.inf,
+    ) -> Learned:
+        """For a learner that does not steer: `update(done, seen)` takes what follows the first `done` steps."""
+        self.follow(policy)
+
+        def advance(done: int, length: int) -> Transitions:
+            update(done, seen := self.walk(length))
+            return seen
+
+        return self.run(advance, state, period)
