@@ -26,7 +26,7 @@ def distinct(texts: Sequence[str]) -> tuple[list[str], Array]:
     return list(position), np.fromiter(map(position.__getitem__, texts), np.int64, len(texts))
 
 
-def _converted(texts: Sequence[str], lines: Lines, convert: Callable[[str], Any], dtype: type) -> Array:
+def converted(texts: Sequence[str], lines: Lines, convert: Callable[[str], Any], dtype: type) -> Array:
     different, positions = distinct(texts)
     values = np.empty(len(different), dtype=dtype)
     for i, text in enumerate(different):
@@ -43,12 +43,16 @@ def whole_number(text: str) -> int | None:
 
 
 def indices(texts: Sequence[str], lines: Lines) -> Array:
+    if (digits := "".join(texts)).isascii() and digits.isdecimal():
+        with suppress(OverflowError, ValueError):
+            return np.fromiter(map(int, texts), np.int64, len(texts))
+
     def index(text: str) -> int:
         if (number := whole_number(text)) is None:
             raise InputError(f"{text[:40]!r} is not a whole number")
         return number
 
-    return _converted(texts, lines, index, np.int64)
+    return converted(texts, lines, index, np.int64)
 
 
 def reals(columns: Sequence[Sequence[str]], lines: Lines, exact: bool, points_are_usual: bool = True) -> list[Array]:
@@ -65,7 +69,7 @@ def reals(columns: Sequence[Sequence[str]], lines: Lines, exact: bool, points_ar
     def real(text: str) -> Any:
         return _real(text.translate(_TYPOGRAPHY).strip(), marks, points_are_usual, exact)
 
-    return [_converted(column, lines, real, object if exact else float) for column in columns]
+    return [converted(column, lines, real, object if exact else float) for column in columns]
 
 
 def _plain_floats(columns: Sequence[Sequence[str]], points_are_usual: bool) -> list[Array]:

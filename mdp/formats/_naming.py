@@ -11,11 +11,11 @@ from ..errors import ModelError
 from ..labels import Labels
 from ..numbers import Array
 from ..transitions import check_size
+from . import _slips
 from ._cells import distinct, whole_number
 
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NO_NAME = {"", "nan", "#n/a", "#ref!", "#value!", "#name?"}
-_NOT_WHOLE = re.compile(r"[+-]?\d*[.,]\d+|na|null", re.IGNORECASE)
 _MOST_COLUMNS = 64  # beyond this, actions that most states lack do not each get a column of R
 
 Key = Callable[[str], str]
@@ -72,17 +72,23 @@ def _ordered(kind: str, column: Any, lines: Array, key: Key) -> tuple[tuple[str,
     return tuple(usual[i] for i in range(len(keys))), order[positions], None
 
 
-def states_of(origins: Any, successors: Any, lines: Array, key: Key) -> States:
-    """A state without rows of its own is terminal, unless it looks like a slip."""
+def states_of(origins: Any, successors: Any, lines: Array, key: Key, ends: Array, trusted: bool) -> States:
+    """A state without rows of its own is terminal. A likely slip is refused, unless the names are `trusted`.
+
+    `ends` marks the rows that say that they end an episode.
+    """
     both = origins + successors if isinstance(origins, list) else np.append(origins, successors)
     names, positions, ids = _ordered("state", both, lines, key)
     state, successor = np.split(positions, 2)
-    idle = np.bincount(state, minlength=len(names)) == 0
-    if idle.any():
-        slips = _stray_names(names, idle) if ids is None else _stray_numbers(ids, idle)
-        for index, cause in slips[:1]:
-            line = lines[(successor == index).argmax()]
-            raise ModelError(f"line {line}: next state {names[index]} has no rows of its own, and {cause}")
+    idle, unreached = (np.bincount(column, minlength=len(names)) == 0 for column in (state, successor))
+    goes_on = np.bincount(successor, ~ends, len(names)) > 0
+    slips = _slips.among_names(names, idle, unreached) if ids is None else _slips.among_numbers(ids, idle)
+    for index, cause in () if trusted else slips:
+        name = repr(names[index]) if ids is None else names[index]
+        if unreached[index] or goes_on[index]:
+            line = lines[((state == index) | (successor == index)).argmax()]
+            doubt = f"next state {name} has no rows of its own" if idle[index] else f"no row leads to state {name}"
+            raise ModelError(f"line {line}: {doubt}, and it {cause}. If it is meant, name the file as FILE:names=exact")
     notes = []
     if idle.any():
         shown = ", ".join(names[i] for i in np.flatnonzero(idle)[:5]) + (", …" if idle.sum() > 5 else "")
@@ -90,21 +96,6 @@ def states_of(origins: Any, successors: Any, lines: Array, key: Key) -> States:
     if ids is not None and ids[-1] - ids[0] >= len(ids):
         notes.append(f"The states' numbers have gaps. Results are for the {len(ids)} states that the file mentions.")
     return States(names, state, successor, idle, tuple(notes))
-
-
-def _stray_numbers(ids: Array, idle: Array) -> list[tuple[int, str]]:
-    low, high = ids[~idle][[0, -1]]
-    step = np.diff(ids[~idle]).max(initial=1)
-    above = (ids > high) & (np.diff(ids, prepend=ids[0]) > step)
-    below = (ids < low) & ((np.diff(ids, append=ids[-1]) > step) | (ids < 0) & (low >= 0))
-    return [(int(i), f"is out of the range {low} to {high}") for i in np.flatnonzero(above | below)]
-
-
-def _stray_names(names: tuple[str, ...], idle: Array) -> list[tuple[int, str]]:
-    if any(whole_number(names[i]) is None for i in np.flatnonzero(~idle)):
-        return []
-    slips = [i for i in np.flatnonzero(idle).tolist() if _NOT_WHOLE.fullmatch(names[i])]
-    return [(i, "is not a whole number like the others") for i in slips]
 
 
 def actions_of(cells: Any, states: States, lines: Array, key: Key) -> Actions:

@@ -1,8 +1,6 @@
 """A file that is being read, with what the user asked of it."""
 
-import io
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -34,15 +32,6 @@ class Source:
     @property
     def head(self) -> str:
         return self.text[:_HEAD_CHARACTERS]
-
-    def starts_a_line(self, pattern: str) -> bool:
-        return re.search(rf"^[^\S\n]*(?:{pattern})", self.head, re.IGNORECASE | re.MULTILINE) is not None
-
-    def lines(self) -> Iterator[tuple[int, list[str]]]:
-        """The number and the fields of each line that has any, without comments."""
-        for number, line in enumerate(io.StringIO(self.text), 1):
-            if fields := line.partition("#")[0].split():
-                yield number, fields
 
     def flag(self, setting: str) -> bool:
         if (truth := TRUTH.get(self.settings.get(setting, "false").lower())) is None:

@@ -1,9 +1,8 @@
-"""The MDP form of Cassandra's format. The action comes first, `*` is a wildcard, and later lines override earlier."""
+"""The MDP form of Cassandra's format. The action comes first, `*` is a wildcard, and later entries override earlier."""
 
-from collections.abc import Iterator
+import re
 from fractions import Fraction
-from itertools import islice, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,162 +10,174 @@ from .. import numbers
 from ..errors import ModelError
 from ..labels import Labels
 from ..model import MDP
+from ..numbers import Array
 from ..transitions import Transitions, build, check_size
 from ._cells import discount, reals
 from ._source import Source
-from ._statements import Names, Statement, statements_of
+from ._statements import WILD, Names, Setting, Statements, statements_of
 
 NAME, SUFFIXES, SETTINGS = "Cassandra", (".mdp", ".pomdp"), ("observed",)
 MAX_TRANSITIONS = 20_000_000
-_SHORTHANDS = (["identity"], ["uniform"], ["reset"])
+_SHORTHANDS = ("identity", "uniform", "reset")
+_TOO_MANY = f"this makes more than the limit of {MAX_TRANSITIONS:,} transitions"
 
-Row = dict[int, Any]  # the probability of each next state
-Place = tuple[int | None, ...]  # action, state and next state, with None for the wildcard
+
+class _Rules(NamedTuple):
+    """Each rule gives an amount to the cells that match its place: a state, an action and a next state, or wildcards.
+
+    `position` is that of the amount among the file's words.
+    """
+
+    places: Array
+    amount: Array
+    position: Array
 
 
 def recognises(source: Source) -> bool:
-    return source.starts_a_line(r"states\s*:") and source.starts_a_line(r"actions\s*:")
+    """A long list of states may push the actions out of the head."""
+    head = re.sub("#.*", "", source.head)
+    return bool(re.search(r"(?i)(?<!\S)states\s*:", head) and re.search(r"(?i)(?<!\S)actions\s*:", source.text))
 
 
 def read(source: Source) -> MDP:
-    preamble, entries = statements_of(source)
+    preamble, entries = statements_of(source.text)
     states, actions = Names(preamble, "states"), Names(preamble, "actions")
     check_size(states.count, actions.count)
     observations = Names(preamble, "observations").count if "observations" in preamble else 1
-    if observations > 1 and any(entry.keyword == "o" for entry in entries) and not source.flag("observed"):
+    if observations > 1 and len(entries["o"]) and not source.flag("observed"):
         raise preamble["observations"].fault(
             "this is a POMDP; to solve it as if its states could be seen, name it as FILE:observed=true"
         )
-    tables = _Tables(states, actions, observations, _start(preamble, states, source.exact), source.exact)
-    used = [entry for entry in entries if entry.keyword != "o"]
-    for entry, amounts in zip(used, _amounts(used, source.exact), strict=True):
-        (tables.set_transitions if entry.keyword == "t" else tables.set_rewards)(entry, amounts)
+    start = _start(preamble, states, source.exact)
+    chances = _transition_rules(entries["t"], states, actions, start, source.exact)
+    rewards = _reward_rules(entries["r"], states, actions, observations, source.exact)
     own = preamble.get("discount")
     return build(
-        tables.transitions(),
+        _transitions(chances, rewards, (states.count, actions.count, states.count), entries["t"].lines),
         (states.count, actions.count),
         source.discount(discount(own.single(), own.line) if own else None),
         labels=Labels(states.names, actions.names),
         every_action=True,
-        start=tables.start,
+        start=start,
         costs=_has_costs(preamble),
     )
 
 
-def _has_costs(preamble: dict[str, Statement]) -> bool:
+def _has_costs(preamble: dict[str, Setting]) -> bool:
     kind = preamble["values"].single().lower().removesuffix("s") if "values" in preamble else "reward"
     if kind not in ("reward", "cost"):
         raise preamble["values"].fault("values must be reward or cost")
     return kind == "cost"
 
 
-def _shorthand(entry: Statement) -> str | None:
-    words = [field.lower() for field in entry.fields[:2]]
-    return words[0] if entry.keyword == "t" and words in _SHORTHANDS else None
+def _in_numbers(x: Any, exact: bool) -> Array:
+    return numbers.exact(x) if exact else numbers.floats(x)
 
 
-def _amounts(entries: list[Statement], exact: bool) -> Iterator[list[Any]]:
-    """The numbers of each entry. All are converted in one go, which is much faster."""
-    numeric = [entry for entry in entries if not _shorthand(entry)]
-    texts = [text for entry in numeric for text in entry.fields]
-    amounts = iter(reals([texts], [line for entry in numeric for line in entry.lines], exact)[0].tolist())
-    return ([] if _shorthand(entry) else list(islice(amounts, len(entry.fields))) for entry in entries)
-
-
-def _start(preamble: dict[str, Statement], states: Names, exact: bool) -> Any:
-    given = [statement for keyword, statement in preamble.items() if keyword.startswith("start")]
+def _start(preamble: dict[str, Setting], states: Names, exact: bool) -> Array | None:
+    given = [setting for keyword, setting in preamble.items() if keyword.startswith("start")]
     if not given:
         return None
-    statement, chosen = given[-1], np.zeros(states.count, dtype=bool)
-    fields = statement.fields
-    if statement.keyword == "start" and len(fields) == states.count > 1 and not {*fields} & {*(states.names or ())}:
-        return reals([fields], statement.lines, exact)[0]
-    for text in ["*"] if states.count == 1 or [field.lower() for field in fields] == ["uniform"] else fields:
-        chosen[states.matching(text, statement)] = True
-    if not (chosen := ~chosen if statement.keyword == "start exclude" else chosen).any():
-        raise statement.fault("no state is left to start in")
-    return np.where(chosen, *(numbers.exact if exact else numbers.floats)([Fraction(1, int(chosen.sum())), 0]))
+    setting = given[-1]
+    fields, lines = setting.fields, np.full(len(setting.fields), setting.line)
+    if setting.keyword == "start" and len(fields) == states.count > 1 and not {*fields} & {*(states.names or ())}:
+        return reals([fields], lines, exact)[0]
+    everywhere = states.count == 1 or [field.lower() for field in fields] == ["uniform"] or "*" in fields
+    chosen = np.isin(np.arange(states.count), np.arange(states.count) if everywhere else states.indices(fields, lines))
+    if not (chosen := ~chosen if setting.keyword == "start exclude" else chosen).any():
+        raise setting.fault("no state is left to start in")
+    return np.where(chosen, *_in_numbers([Fraction(1, int(chosen.sum())), 0], exact))
 
 
-class _Tables:
-    """The rows of P as the entries leave them, and the rewards as rules, which wildcards keep short."""
-
-    def __init__(self, states: Names, actions: Names, observations: int, start: Any, exact: bool) -> None:
-        self.states, self.actions, self.observations, self.start = states, actions, observations, start
-        self.one = numbers.rational(1) if exact else 1.0
-        self.rows: dict[tuple[int, int], Row] = {}
-        self.lines: dict[tuple[int, int], int] = {}
-        self.rewards: dict[Place, tuple[int, Any]] = {}  # with the line, since the last one counts
-        self.written = 0
-
-    def set_transitions(self, entry: Statement, amounts: list[Any]) -> None:
-        if len(entry.places) > 3:
-            raise entry.fault("a transition is 'T: action : state : next probability'")
-        action, state, successor = [*entry.places, "*", "*"][:3]
-        size, whole_matrix = self.states.count, len(entry.places) == 1
-        if not _shorthand(entry) or len(entry.places) == 3:
-            _expect(entry, amounts, size ** (3 - len(entry.places)))
-        target = self.states.index(successor, entry)
-        for s, a in product(self.states.matching(state, entry), self.actions.matching(action, entry)):
-            self.lines[s, a] = entry.lines[s * size] if whole_matrix and amounts else entry.line
-            if target is None:
-                self.rows[s, a] = self._row(entry, s, amounts[s * size : (s + 1) * size] if whole_matrix else amounts)
-            else:
-                self.rows.setdefault((s, a), {})[target] = amounts[0]
-            self.written += len(self.rows[s, a]) if target is None else 1
-            if self.written > MAX_TRANSITIONS:
-                raise entry.fault(f"this makes more than the limit of {MAX_TRANSITIONS:,} transitions")
-
-    def _row(self, entry: Statement, state: int, amounts: list[Any]) -> Row:
-        size = self.states.count
-        match _shorthand(entry):
-            case "identity":
-                return {state: self.one}
-            case "reset" if self.start is not None:
-                amounts = self.start.tolist()
-            case "uniform" | "reset":
-                amounts = [self.one / size]
-        if len(amounts) == 1:
-            return dict.fromkeys(range(size), amounts[0]) if amounts[0] else {}
-        return {successor: chance for successor, chance in enumerate(amounts) if chance}
-
-    def set_rewards(self, entry: Statement, amounts: list[Any]) -> None:
-        places, observed = entry.places[:3], entry.places[3:]
-        if len(observed) > 1:
-            raise entry.fault("a reward is 'R: action : state : next reward'")
-        if self.observations > 1 and observed != ["*"] and (observed or len(amounts) > 1):
-            raise entry.fault("this reward depends on the observation, which an MDP has not")
-        given = tuple(
-            names.index(text, entry)
-            for names, text in zip((self.actions, self.states, self.states), places, strict=False)
-        )
-        open_axes = 3 - len(given)
-        if len(amounts) == 1 and len(given) > 1:
-            self.rewards[given + (None,) * open_axes] = entry.line, amounts[0]
-            return
-        _expect(entry, amounts, self.states.count**open_axes)
-        for rest, amount in zip(product(range(self.states.count), repeat=open_axes), amounts, strict=True):
-            self.rewards[given + rest] = entry.line, amount
-
-    def transitions(self) -> Transitions:
-        zero = self.one * 0
-        listed = [
-            (s, a, t, p, self.lines[s, a]) for (s, a), row in self.rows.items() for t, p in (row or {s: zero}).items()
-        ]
-        if not listed:
-            raise ModelError("the file has no transitions")
-        state, action, successor, probability, line = map(list, zip(*listed, strict=True))
-        latest = [(0, zero)] * len(listed)
-        for pattern in {tuple(index is None for index in place) for place in self.rewards}:
-            axes = (
-                [None] * len(listed) if wild else x for wild, x in zip(pattern, (action, state, successor), strict=True)
-            )
-            found = map(self.rewards.get, zip(*axes, strict=True))
-            latest = [max(old, new or old) for old, new in zip(latest, found, strict=True)]
-        reward = [amount for _, amount in latest]
-        return Transitions(*map(np.array, (state, action, successor, probability, reward, line)))
+def _places(entries: Statements, states: Names, actions: Names) -> Array:
+    return np.stack([states.at(entries, 1), actions.at(entries, 0), states.at(entries, 2)])
 
 
-def _expect(entry: Statement, amounts: list[Any], count: int) -> None:
-    if len(amounts) != count:
-        raise entry.fault(f"this entry needs {count} number{'s' * (count > 1)}, but has {len(amounts)}")
+def _spread(counts: Array) -> tuple[Array, Array]:
+    """For items that each have some parts: the item of each part, and its number within the item."""
+    item = np.repeat(np.arange(len(counts)), counts)
+    return item, np.arange(len(item)) - (np.cumsum(counts) - counts)[item]
+
+
+def _numeric_rules(entries: Statements, states: Names, actions: Names, open_axes: Array, exact: bool) -> _Rules:
+    """An entry has one number, a row over the next states, or a matrix: 0, 1 or 2 `open_axes`."""
+    wanted, size = states.count**open_axes, states.count
+    plural = np.where(wanted > 1, "s", "")
+    entries.refuse(entries.fields != wanted, "this entry needs {} number{}, but has {}", wanted, plural, entries.fields)
+    entry, offset = _spread(wanted)
+    places, position = _places(entries, states, actions)[:, entry], entries.first_field[entry] + offset
+    places[0] = np.where(open_axes[entry] > 1, offset // size, places[0])
+    places[2] = np.where(open_axes[entry] > 0, offset % size, places[2])
+    return _Rules(places, reals([entries.texts[position].tolist()], entries.lines[position], exact)[0], position)
+
+
+def _transition_rules(entries: Statements, states: Names, actions: Names, start: Array | None, exact: bool) -> _Rules:
+    entries.refuse(entries.places > 3, "a transition is 'T: action : state : next probability'")
+    short = (entries.fields == 1) & (entries.places < 3)
+    short[short] = [word.lower() in _SHORTHANDS for word in entries.texts[entries.first_field[short]]]
+    parts, count = [_numeric_rules(entries[~short], states, actions, 3 - entries.places[~short], exact)], 0
+    for place, position in zip(_places(entries[short], states, actions).T, entries.first_field[short], strict=True):
+        places, amount = _shorthand(entries.texts[position].lower(), *place[:2], states.count, start)
+        parts.append(_Rules(places, _in_numbers(amount, exact), np.full(len(amount), position)))
+        if (count := count + len(amount)) > MAX_TRANSITIONS:
+            raise ModelError(f"line {entries.lines[position]}: {_TOO_MANY}")
+    joined = _Rules(*(np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True)))
+    return _Rules(*(column[..., np.argsort(joined.position, kind="stable")] for column in joined))
+
+
+def _shorthand(word: str, state: int, action: int, size: int, start: Array | None) -> tuple[Array, Any]:
+    """The places and the amounts of its rules. Those of identity and reset begin by clearing their rows."""
+    if word == "identity":
+        origins = successors = np.arange(size) if state == WILD else np.array([state])
+        amounts = np.ones(len(origins))
+    elif word == "reset" and start is not None:
+        origins, successors, amounts = state, np.flatnonzero(start != 0), start[start != 0]
+    else:
+        return np.array([[state], [action], [WILD]]), [Fraction(1, size)]
+    places = np.stack(np.broadcast_arrays(origins, action, successors))
+    return np.column_stack([[state, action, WILD], places]), np.append(0, amounts)
+
+
+def _reward_rules(entries: Statements, states: Names, actions: Names, observations: int, exact: bool) -> _Rules:
+    entries.refuse(entries.places > 4, "a reward is 'R: action : state : next reward'")
+    if observations > 1:
+        observed = np.where(entries.places == 4, entries.texts[entries.first_field - 1] != "*", entries.fields > 1)
+        entries.refuse(observed, "this reward depends on the observation, which an MDP has not")
+    open_axes = np.where((entries.fields == 1) & (entries.places > 1), 0, (3 - entries.places).clip(0))
+    return _numeric_rules(entries, states, actions, open_axes, exact)
+
+
+def _transitions(chances: _Rules, rewards: _Rules, shape: tuple[int, int, int], lines: Array) -> Transitions:
+    cells = _covered(_Rules(*(column[..., chances.amount != 0] for column in chances)), shape, lines)
+    rule = _last_match(chances, cells, shape)
+    cells, rule = (x[..., chances.amount[rule] != 0] for x in (cells, rule))
+    if not len(rule):
+        raise ModelError("the file has no transitions")
+    reward = np.append(rewards.amount, 0 * chances.amount[0])[_last_match(rewards, cells, shape)]
+    return Transitions(cells[0], cells[1], cells[2], chances.amount[rule], reward, lines[chances.position[rule]])
+
+
+def _covered(rules: _Rules, shape: tuple[int, int, int], lines: Array) -> Array:
+    """The cells that match some rule, each once."""
+    extents = np.where(rules.places == WILD, np.array(shape)[:, None], 1)
+    if (beyond := np.cumsum(extents.prod(axis=0, dtype=float)) > MAX_TRANSITIONS).any():
+        raise ModelError(f"line {lines[rules.position[beyond.argmax()]]}: {_TOO_MANY}")
+    rule, rest = _spread(extents.prod(axis=0))
+    cells = rules.places.clip(0)[:, rule]
+    for axis in (2, 1, 0):
+        rest, offset = np.divmod(rest, extents[axis, rule])
+        cells[axis] += offset
+    return cells[:, np.unique(np.ravel_multi_index(tuple(cells), shape), return_index=True)[1]]
+
+
+def _last_match(rules: _Rules, cells: Array, shape: tuple[int, int, int]) -> Array:
+    """For each cell the last rule that matches it, or -1. Rules with wildcards in the same places go together."""
+    last, pattern = np.full(cells.shape[1], -1), np.packbits(rules.places == WILD, axis=0)[0]
+    for each in np.unique(pattern):
+        members = np.flatnonzero(pattern == each)[::-1]
+        given = rules.places[:, members[:1]] != WILD
+        own, wanted = (np.ravel_multi_index(tuple(x * given), shape) for x in (rules.places[:, members], cells))
+        keys, first = np.unique(own, return_index=True)
+        at = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+        last = np.maximum(last, np.where(keys[at] == wanted, members[first[at]], -1))
+    return last

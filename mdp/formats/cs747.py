@@ -1,14 +1,16 @@
 """The keyword format of IIT Bombay's CS747: `numStates`, `numActions`, `end`, `transition s a s' r p`, `discount`."""
 
 import difflib
+import re
 
 import numpy as np
 
 from ..errors import ModelError
 from ..model import MDP
 from ..transitions import Transitions, build
-from ._cells import count, discount, indices, reals
+from ._cells import count, discount, distinct, indices, reals
 from ._source import Source
+from ._words import Words
 
 NAME, SUFFIXES = "CS747", ()
 _KEYWORDS = ("numStates", "numActions", "start", "end", "transition", "mdptype", "discount")
@@ -19,17 +21,18 @@ Settings = dict[str, tuple[int, list[str]]]  # for each keyword, its line and it
 
 
 def recognises(source: Source) -> bool:
-    return source.starts_a_line(r"numStates\b|numActions\b|transition[ \t]+\d")
+    return bool(re.search(r"(?im)^[^\S\n]*(numStates\b|numActions\b|transition[ \t]+\d)", source.head))
 
 
 def read(source: Source) -> MDP:
-    settings, cells, lines = _sorted_lines(source)
+    settings, rows = _sorted_rows(Words.of(source.text))
+    lines = rows.lines
     states, actions = (_count(settings, keyword) for keyword in ("numStates", "numActions"))
     if "mdptype" in settings and _single(settings, "mdptype")[0].lower() not in _TYPES:
         raise ModelError(f"line {settings['mdptype'][0]}: mdptype must be continuing or episodic")
-    state, action, successor = (indices(cells[i::5], lines) for i in range(3))
-    reward, probability = reals([cells[3::5], cells[4::5]], lines, source.exact)
-    listed = Transitions(state, action, successor, probability, reward, np.array(lines))
+    state, action, successor = (indices(rows.column(i), lines) for i in (1, 2, 3))
+    reward, probability = reals([rows.column(4), rows.column(5)], lines, source.exact)
+    listed = Transitions(state, action, successor, probability, reward, lines)
     ends = _states(settings, "end", states)
     own = discount(*_single(settings, "discount")) if "discount" in settings else None
     starts = _states(settings, "start", states)
@@ -43,27 +46,23 @@ def read(source: Source) -> MDP:
     return mdp
 
 
-def _sorted_lines(source: Source) -> tuple[Settings, list[str], list[int]]:
-    """The settings, the fields of all transitions in one list, and the line of each transition."""
-    settings: Settings = {}
-    cells: list[str] = []
-    lines: list[int] = []
-    for number, (first, *fields) in source.lines():
+def _sorted_rows(words: Words) -> tuple[Settings, Words]:
+    """The settings, and the rows that give transitions. What comes before them all is a title."""
+    firsts, which = distinct(words.column(0))
+    is_transition = np.array([first.lower() == "transition" for first in firsts], dtype=bool)[which]
+    rows, settings = words[is_transition], {}
+    rows.refuse(rows.widths != 6, "a transition is 'transition state action next reward probability'")
+    for number, (first, *fields) in words[~is_transition]:
         keyword = _SPELLING.get(first.lower())
         if first.lower() in _TYPES and not fields:
             keyword, fields = "mdptype", [first]
-        if keyword == "transition":
-            if len(fields) != 5:
-                raise ModelError(f"line {number}: a transition is 'transition state action next reward probability'")
-            cells += fields
-            lines.append(number)
-        elif keyword in settings:
+        if keyword in settings:
             raise ModelError(f"line {number}: {keyword} was already given on line {settings[keyword][0]}")
-        elif keyword:
+        if keyword:
             settings[keyword] = number, fields
-        elif settings or lines or difflib.get_close_matches(first.lower(), _SPELLING, cutoff=0.8):  # else a title
+        elif settings or (rows.lines[:1] < number).any() or difflib.get_close_matches(first.lower(), _SPELLING, 1, 0.8):
             raise ModelError(f"line {number}: {first[:40]!r} is none of the keywords {', '.join(_KEYWORDS)}")
-    return settings, cells, lines
+    return settings, rows
 
 
 def _single(settings: Settings, keyword: str) -> tuple[str, int]:

@@ -1,7 +1,6 @@
 """CS747's earlier format, of numbers only: S, A, a row of rewards for each pair, the same for P, and the discount."""
 
 import re
-from itertools import islice
 
 import numpy as np
 
@@ -10,13 +9,14 @@ from ..model import MDP
 from ..transitions import Transitions, build
 from ._cells import count, discount, reals
 from ._source import Source
+from ._words import Words
 
 NAME, SUFFIXES = "CS747 dense", ()
 
 
 def recognises(source: Source) -> bool:
     """Two counts on lines of their own, and then a row of that many numbers."""
-    first = [fields for _, fields in islice(source.lines(), 3)]
+    first = [fields for _, fields in Words.of(source.head)[:3]]
     return (
         len(first) == 3
         and all(len(fields) == 1 and fields[0].isdecimal() for fields in first[:2])
@@ -26,7 +26,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> MDP:
-    (first, [text_of_states]), (second, [text_of_actions]), *rest = source.lines()
+    (first, [text_of_states]), (second, [text_of_actions]), *rest = Words.of(source.text)
     states, actions = count("the number of states", text_of_states, first), count("actions", text_of_actions, second)
     kind = " ".join(rest[-1][1]).lower()
     if kind in ("continuing", "episodic"):

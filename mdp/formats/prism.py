@@ -1,4 +1,7 @@
-"""PRISM's explicit files: NAME.tra, with rewards in NAME.srew and NAME.trew and the start in NAME.lab beside it."""
+"""PRISM's explicit files: NAME.tra, with rewards in NAME.srew and NAME.trew and the start in NAME.lab beside it.
+
+The files of a Markov chain have no choices. Storm's .tra files have the kind of model in place of the counts.
+"""
 
 import re
 from collections.abc import Iterator
@@ -15,42 +18,45 @@ from ..labels import Labels
 from ..model import MDP
 from ..numbers import Array
 from ..transitions import MAX_PAIRS, Transitions, build, check_size
-from ._cells import count, indices, reals
+from ._cells import count, distinct, indices, reals
 from ._source import Source
+from ._words import Words
 
 NAME, SUFFIXES, SETTINGS = "PRISM", (".tra", ".srew", ".trew"), ("rewards", "costs")
 
 
 class _Listing(NamedTuple):
-    """Below a header of counts, each line has some indices, a number and perhaps a name."""
+    """Each line has some indices, a number and perhaps a name. A header with counts gives the `states`."""
 
-    states: int
+    states: int | None
     places: list[Array]
     amounts: Array
     names: list[str]
-    lines: Array
+    rows: Words
 
 
 def read(source: Source) -> MDP:
     if source.path.suffix.lower() != ".tra":
         raise ModelError("this file has only rewards; name the .tra file that it belongs to")
-    listing = _listing(source, "state choice successor probability", "states choices transitions")
-    if not len(listing.lines):
+    words = Words.of(source.text)
+    is_chain = _is_chain(words)
+    listing = _listing(words, _columns(is_chain), "probability", source.exact)
+    if not len(listing.rows):
         raise ModelError("there are no transitions below the header")
-    state, choice, successor = listing.places
-    shape = listing.states, int(choice.max()) + 1
+    state, choice, successor = _with_choices(listing.places, is_chain)
+    shape = listing.states or int(max(state.max(), successor.max())) + 1, int(choice.max()) + 1
     check_size(*shape)
     no_rewards = numbers.like(np.zeros(len(state), dtype=int), listing.amounts)
-    listed = Transitions(state, choice, successor, listing.amounts, no_rewards, listing.lines)
+    listed = Transitions(state, choice, successor, listing.amounts, no_rewards, listing.rows.lines)
     files = _reward_files(source)
     for path in files:
         with _beside(source, path) as rewards:
-            listed = replace(listed, reward=listed.reward + _rewards(rewards, listed, shape))
+            listed = replace(listed, reward=listed.reward + _rewards(rewards, listed, shape, is_chain))
     mdp = build(
         listed,
         shape,
         source.discount(),
-        labels=_labels(listing, shape),
+        labels=_labels(listing.names, listed, shape),
         terminal=np.bincount(state, minlength=shape[0]) == 0,
         start=_start(source, shape[0]),
         costs=source.flag("costs"),
@@ -67,26 +73,42 @@ def _beside(source: Source, path: Path) -> Iterator[Source]:
         raise ModelError(f"in {path.name}, {error}") from error
 
 
-def _listing(source: Source, form: str, header_form: str) -> _Listing:
-    rows, width = source.lines(), len(form.split())
-    line, header = next(rows, (1, []))
-    if len(header) != len(header_form.split()):
-        raise ModelError(f"line {line}: the header of an MDP's file is '{header_form}'")
-    cells: list[str] = []
-    lines: list[int] = []
-    for number, fields in rows:
-        if len(fields) not in (width, width + 1):
-            raise ModelError(f"line {number}: a line of this file is '{form}'")
-        cells += fields if len(fields) > width else [*fields, ""]
-        lines.append(number)
-    *columns, amounts, names = (cells[i :: width + 1] for i in range(width + 1))
-    states, places = count("the number of states", header[0], line), [indices(column, lines) for column in columns]
-    if (promised := indices(header[-1:], [line])[0]) != len(lines):
-        raise ModelError(f"line {line}: the header promises {promised} lines, but {len(lines)} follow")
-    for kind, place in zip(form.split(), places, strict=False):
-        if (outside := (place < 0) | (place >= (MAX_PAIRS if kind == "choice" else states))).any():
-            raise ModelError(f"line {lines[outside.argmax()]}: {kind} {place[outside.argmax()]} is out of range")
-    return _Listing(states, places, reals([amounts], lines, source.exact)[0], names, np.array(lines))
+def _is_chain(words: Words) -> bool:
+    """By the header. It also refuses the kinds of model, and the ways of writing them, that are not read."""
+    (line, header), (_, first) = [*words[:2], (1, []), (1, [])][:2]
+    if len(header) == 4 and "-" in first[:1]:
+        raise ModelError(f"line {line}: this is a POMDP, and only MDPs and Markov chains are read")
+    if any(":" in word for word in first):
+        raise ModelError("each line has a whole row; export the model again without the option rows")
+    if any(word.startswith("[") for word in first):
+        raise ModelError("the probabilities are intervals, and only MDPs and Markov chains are read")
+    kind = header[0].lower() if len(header) == 1 else {2: "dtmc", 3: "mdp"}.get(len(header))
+    if kind not in ("dtmc", "mdp"):
+        raise ModelError(f"line {line}: the header of an MDP's file is 'states choices transitions'")
+    return kind == "dtmc"
+
+
+def _columns(is_chain: bool) -> tuple[str, ...]:
+    return ("state", "successor") if is_chain else ("state", "choice", "successor")
+
+
+def _with_choices(places: list[Array], is_chain: bool) -> list[Array]:
+    return [places[0], np.zeros_like(places[0]), places[1]] if is_chain else places
+
+
+def _listing(words: Words, columns: tuple[str, ...], amount: str, exact: bool) -> _Listing:
+    rows, states, width = words[1:], None, len(columns) + 1
+    rows.refuse((rows.widths < width) | (rows.widths > width + 1), f"a line is '{' '.join(columns)} {amount}'")
+    for line, header in words[:1]:
+        if len(header) > 1:
+            states = count("the number of states", header[0], line)
+            if (promised := indices(header[-1:], [line])[0]) != len(rows):
+                raise ModelError(f"line {line}: the header promises {promised} lines, but {len(rows)} follow")
+    places = [indices(rows.column(i), rows.lines) for i in range(len(columns))]
+    for kind, place in zip(columns, places, strict=True):
+        outside = (place < 0) | (place >= (MAX_PAIRS if kind == "choice" else states or MAX_PAIRS))
+        rows.refuse(outside, f"{kind} {place[outside][:1].sum()} is out of range")
+    return _Listing(states, places, reals([rows.column(width - 1)], rows.lines, exact)[0], rows.column(width), rows)
 
 
 def _reward_files(source: Source) -> list[Path]:
@@ -107,38 +129,35 @@ def _reward_files(source: Source) -> list[Path]:
     return structures[min(structures)] if structures else []
 
 
-def _rewards(source: Source, listed: Transitions, shape: tuple[int, int]) -> Array:
+def _rewards(source: Source, listed: Transitions, shape: tuple[int, int], is_chain: bool) -> Array:
     """What a file of rewards adds to each transition."""
-    by_state = source.path.suffix.lower() == ".srew"
-    form = (
-        ("state reward", "states entries") if by_state else ("state choice successor reward", "states choices entries")
-    )
-    listing = _listing(source, *form)
+    by_state, words = source.path.suffix.lower() == ".srew", Words.of(source.text)
+    listing = _listing(words, ("state",) if by_state else _columns(is_chain), "reward", source.exact)
     if listing.states != shape[0]:
-        raise ModelError(f"the header has {listing.states} states, but the model has {shape[0]}")
-    own = [listed.state] if by_state else [listed.state, listed.action, listed.successor]
-    wanted = list(zip(*(column.tolist() for column in own), strict=True))
-    amounts = dict.fromkeys(wanted)
-    for line, amount, *place in zip(listing.lines, listing.amounts, *(x.tolist() for x in listing.places), strict=True):
-        if (key := tuple(place)) not in amounts:
-            raise ModelError(f"line {line}: the model has no transition that this reward could be for")
-        if amounts[key] is not None:
-            raise ModelError(f"line {line}: this reward is given twice")
-        amounts[key] = amount
-    return numbers.like(np.array([amounts[key] or 0 for key in wanted], dtype=object), listed.reward)
+        raise ModelError(f"the header must begin with the model's number of states, which is {shape[0]}")
+    if by_state:
+        given, wanted = listing.places[0], listed.state
+    else:
+        places, cells = _with_choices(listing.places, is_chain), (*shape, shape[0])
+        listing.rows.refuse(places[1] >= shape[1], "the model has no such choice")
+        given = np.ravel_multi_index(places, cells)
+        wanted = np.ravel_multi_index((listed.state, listed.action, listed.successor), cells)
+        listing.rows.refuse(~np.isin(given, wanted), "the model has no transition that this reward could be for")
+    keys, first = np.unique(given, return_index=True)
+    listing.rows.refuse(np.bincount(first, minlength=len(given)) == 0, "this reward is given twice")
+    found = np.where(np.isin(wanted, keys), np.searchsorted(keys, wanted), -1)
+    return np.append(listing.amounts[first], listed.reward[:1] * 0)[found]
 
 
-def _labels(listing: _Listing, shape: tuple[int, int]) -> Labels:
+def _labels(names: list[str], listed: Transitions, shape: tuple[int, int]) -> Labels:
     """Choices are numbered within each state, and their names are only shown."""
-    if not any(listing.names):
+    if not any(names):
         return Labels()
-    names = np.tile(np.arange(shape[1]).astype(str).astype(object), (shape[0], 1))
-    state, choice, _ = listing.places
-    names[state, choice] = [
-        f"{number} ({name})" if name else str(number)
-        for number, name in zip(choice.tolist(), listing.names, strict=True)
-    ]
-    return Labels(pair_names=names.astype(str))
+    different, which = distinct(names)
+    suffixes = np.zeros(shape, dtype=np.int64)
+    suffixes[listed.state, listed.action] = which + 1
+    shown = np.array(["", *(f" ({name})" if name else "" for name in different)])
+    return Labels(pair_names=np.strings.add(np.array([*map(str, range(shape[1]))]), shown[suffixes]))
 
 
 def _start(source: Source, states: int) -> Array:
@@ -146,7 +165,7 @@ def _start(source: Source, states: int) -> Array:
     if not (path := source.path.with_suffix(".lab")).is_file():
         return None
     with _beside(source, path) as labelling:
-        (_, header), *rows = [*labelling.lines()] or [(1, [])]
+        (_, header), *rows = [*Words.of(labelling.text)] or [(1, [])]
         marks = {field.partition("=")[0] for field in header if field.endswith('="init"')}
         marked = [(line, fields[0].rstrip(":")) for line, fields in rows if marks & {*fields[1:]}]
         starts = np.isin(np.arange(states), indices([text for _, text in marked], [line for line, _ in marked]))

@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ModelError
+from ..errors import InputError, ModelError
 from ..model import MDP
 from ..numbers import Array
 from ..transitions import Transitions, build
 from . import _naming
-from ._cells import distinct, reals
+from ._cells import converted, distinct, reals
 from ._rows import rows_of
 from ._source import TRUTH, Source
 
-NAME, SUFFIXES, SETTINGS = "CSV", (".csv", ".tsv"), ("outcome",)
+NAME, SUFFIXES, SETTINGS = "CSV", (".csv", ".tsv"), ("outcome", "names")
 
 # The names that each column goes by, in lower case and without spaces or punctuation. Bellmark writes the first.
 _COLUMNS = {
@@ -83,14 +83,16 @@ def read(source: Source) -> MDP:
     """Names that differ only in letter case are one name, unless the rows make a model only if they are not."""
     header = _header(source)
     _check(header)
+    if source.settings.get("names", "exact") != "exact":
+        raise ModelError("the setting is written names=exact")
     if plain := _plain_columns(source, header):
         return _model(source, *plain, _naming.folded)
     columns, lines = _one_outcome(*_columns(source, header), source.settings.get("outcome"))
     amounts = [role for role in ("probability", "reward", "cost", "discount") if role in columns]
-    converted = reals([columns[role] for role in amounts], lines, source.exact, header.delimiter != ";")
-    columns |= zip(amounts, converted, strict=True)
+    found = reals([columns[role] for role in amounts], lines, source.exact, header.delimiter != ";")
+    columns |= zip(amounts, found, strict=True)
     try:
-        return _model(source, columns, lines, _naming.folded)
+        return _model(source, columns, lines, str if "names" in source.settings else _naming.folded)
     except ModelError:
         with suppress(ModelError):
             return _model(source, columns, lines, str)
@@ -98,7 +100,10 @@ def read(source: Source) -> MDP:
 
 
 def _model(source: Source, columns: Columns, lines: Array, key: Callable[[str], str]) -> MDP:
-    states = _naming.states_of(columns["state"], columns["successor"], lines, key)
+    ends = (
+        converted(columns["terminated"], lines, _truth, bool) if "terminated" in columns else np.zeros(len(lines), bool)
+    )
+    states = _naming.states_of(columns["state"], columns["successor"], lines, key, ends, "names" in source.settings)
     actions = _naming.actions_of(columns["action"], states, lines, key)
     payment = columns["cost" if "cost" in columns else "reward"]
     listed = Transitions(states.state, actions.column, states.successor, columns["probability"], payment, lines)
@@ -110,7 +115,7 @@ def _model(source: Source, columns: Columns, lines: Array, key: Callable[[str], 
         source.discount(None if own is None else own[0]),
         labels=actions.labels(states.names),
         terminal=states.without_rows,
-        terminated=_truths(columns["terminated"], listed) if "terminated" in columns else None,
+        terminated=ends,
         costs="cost" in columns,
     )
     return mdp.with_notes(*states.notes)
@@ -198,10 +203,10 @@ def _one_outcome(columns: Columns, lines: Array, chosen: str | None) -> tuple[Co
     return {role: [cells[i] for i in kept] for role, cells in columns.items()}, lines[kept]
 
 
-def _truths(texts: list[str], listed: Transitions) -> Array:
-    truths = [TRUTH.get(text.strip().lower() or "no") for text in texts]
-    listed.refuse(np.array([truth is None for truth in truths]), lambda i: f"{texts[i][:40]!r} is not true or false")
-    return np.array(truths)
+def _truth(text: str) -> bool:
+    if (truth := TRUTH.get(text.strip().lower() or "no")) is None:
+        raise InputError(f"{text[:40]!r} is not true or false")
+    return truth
 
 
 def encode(mdp: MDP, variables: Mapping[str, Any]) -> bytes:

@@ -42,6 +42,10 @@ SAME = {
     "a.mdp": CASSANDRA,
     "matrices.txt": "states: 2\nactions: 2\nT: * : * : * 0.5\nT: 0\n1 0 0 1\nT: 1\n.25 .75\n0 1\nR: 0\n1 1\n2 2\n"
     "R: 1 : 0\n1 -1\nR: 1 : 1 2\n",
+    "one-line.txt": CASSANDRA.replace("# a comment", "").replace("\n", " "),
+    "a-word-a-line.mdp": CASSANDRA.replace("# a comment", "").replace(":", " : ").replace(" ", "\n"),
+    "named-like-keywords.mdp": CASSANDRA.replace("try", "R").replace("low", "start").replace("high", "T"),
+    "reset.mdp": CASSANDRA.replace("\n0.25 0.75", " reset start: 0.25 0.75").replace("T: * id", "T: * uniform T: * id"),
     "a.json": JSON,
 }
 
@@ -73,13 +77,18 @@ FAULTY = [
     ("a.txt", DENSE.replace("0.25\t0.75", "0.25"), "line 8: the row has 1 numbers"),
     ("a.txt", DENSE.replace("0.75", "0.35"), "line 8: .* sum to 0.6"),
     ("a.txt", DENSE + DENSE, "line 12: only the discount"),
-    ("a.mdp", CASSANDRA.replace("0.75", "0.35"), "line 6: the probabilities of state low, action try sum to 0.6"),
+    ("a.mdp", CASSANDRA.replace("0.75", "0.35"), "line 7: the probabilities of state low, action try sum to 0.6"),
     ("a.mdp", CASSANDRA.replace("try : low", "try : lo"), "line 6: 'lo' is not one of the 2 states"),
     ("a.mdp", CASSANDRA.replace("0.25 0.75", "0.25 0.5 0.25"), "line 6: this entry needs 2 numbers, but has 3"),
     ("a.mdp", CASSANDRA + "observations: 2\nO: * uniform\n", "line 11: this is a POMDP"),
     ("a.tra", TRA.replace("3/4", "7/20"), "line 4: .* sum to 0.6"),
     ("a.tra", TRA.replace("1 1 1 1\n", ""), "line 2: the header promises 5 lines, but 4 follow"),
     ("a.tra", TRA.replace("1 1 1 1", "1 1 2 1"), "line 7: successor 2 is out of range"),
+    ("a.tra", "1 1 1\n0 1:0 stay\n", "without the option rows"),
+    ("a.tra", "1 1 1\n0 0 0 [0.5,1]\n", "intervals"),
+    ("a.tra", "1 1 1 1\n- - 0 - 0\n0 0 0 1 0\n", "line 1: this is a POMDP"),
+    ("a.mdp", CASSANDRA + "T: stay :", "line 11: nothing follows a colon"),
+    ("a.mdp", "states: 5000 actions: 2 T: * uniform", "line 1: .* more than the limit"),
     ("a.json", JSON[:-1], "line 1: not valid JSON"),
     ("a.json", JSON.replace("0.75", "NaN"), "nan"),
     ("a.json", JSON.replace("0.75", "null"), "not a finite number"),
@@ -216,6 +225,14 @@ def test_prism_adds_state_and_transition_rewards(file):
     with pytest.raises(ModelError, match=r"in a2\.trew, line 2"):
         load(f"{path}:rewards=2", 0.9)
     assert solve(load(f"{path}:rewards=1,costs=true", 0.9)).values.tolist() == pytest.approx([10, 20])
+
+
+@pytest.mark.parametrize("header", ["3 3", "dtmc"])
+def test_prism_reads_a_markov_chain_whose_last_state_is_a_deadlock(file, header):
+    path = file("a.tra", f"{header}\n0 0 0.5\n0 1 0.5\n1 2 1\n")
+    file("a.srew", "# State rewards\n3 0\n")
+    file("a.trew", "3 2\n0 0 1\n1 2 5\n")
+    assert solve(load(path, 1)).values.tolist() == pytest.approx([6, 5, 0])
 
 
 @pytest.mark.parametrize(("name", "write"), [("a.npz", np.savez), ("a.mat", lambda path, **x: io.savemat(path, x))])
