@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from . import numbers
 from .errors import ModelError
 from .labels import Labels
 from .model import MDP
@@ -51,15 +52,13 @@ def inventory(capacity: int = 4, demand: int = 3, price: int = 8, order_cost: in
     """
     _check_size("capacity", capacity)
     _check_size("demand", demand)
-    levels, chance = capacity + 1, Fraction(1, demand + 1)
-    P, R = np.zeros((levels, levels, levels), dtype=object), np.zeros((levels, levels), dtype=object)
-    for stock, order in np.ndindex(levels, levels):
-        held = min(stock + order, capacity)
-        R[stock, order] = -order_cost * (held - stock) - holding_cost * held
-        for wanted in range(demand + 1):
-            sold = min(wanted, held)
-            P[stock, order, held - sold] += chance
-            R[stock, order] += chance * price * sold
+    levels, outcomes = np.arange(capacity + 1), numbers.rational(demand + 1)
+    sold = np.minimum(np.arange(demand + 1), levels[:, None])  # by the stock held, and the demand
+    left = (levels[:, None, None] - sold[..., None] == levels).sum(axis=1)
+    stock, held = levels[:, None], np.minimum(levels[:, None] + levels, capacity)
+    takings = numbers.exact(sold.sum(axis=1)) * price / outcomes
+    R = takings[held] - numbers.exact(held - stock) * order_cost - numbers.exact(held) * holding_cost
+    P = (numbers.exact(left) / outcomes)[held]
     return MDP(P, R, DISCOUNT)
 
 

@@ -12,12 +12,15 @@ from ...mdp.numbers import EPSILON, Array
 from ..certificate import DEFAULT_TOLERANCE, MAX_ITERATIONS
 from ..solution import Solution
 from . import graphs, stopping
-from .chains import BeyondFloats, Evaluator
+from .chains import Evaluator
 from .improvement import Improver
+from .linear import BeyondFloats
 from .outcome import EXACT_RESCUE_UP_TO, for_users, in_numbers, limited, outcome, rounded
 from .pairs import Pairs
 
 _WARM_UP_SWEEPS = 50
+_TIE = 1e-12  # relative to the values
+_SETTLED = 1e-3  # of the tolerance
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,8 @@ def multichain_policy_iteration(
     pairs, evaluator = Pairs.of(model), Evaluator()
     with np.errstate(all="ignore"):
         try:
-            last, steps, cut_short = limited(_iterates(pairs, evaluator), MAX_ITERATIONS if exact else max_iterations)
+            iterates = _iterates(pairs, evaluator, tol)
+            last, steps, cut_short = limited(iterates, MAX_ITERATIONS if exact else max_iterations)
             error = 0.0 if exact else _error_bound(pairs, last, evaluator, tol)
         except BeyondFloats:
             if mdp.states > EXACT_RESCUE_UP_TO:
@@ -68,21 +72,29 @@ def optimal_gain(pairs: Pairs) -> Array:
     return limited(_iterates(pairs, Evaluator()), MAX_ITERATIONS)[0].gain
 
 
-def _iterates(pairs: Pairs, evaluator: Evaluator) -> Iterator[_Iterate]:
+def _iterates(pairs: Pairs, evaluator: Evaluator, tol: float = DEFAULT_TOLERANCE) -> Iterator[_Iterate]:
+    """Floats stop once no policy can gain much more, since what is left to chase is mostly rounding."""
     policy, improver = _first_policy(pairs), Improver(pairs)
     nothing = pairs.constant(0, len(pairs.owner))
     while policy is not None:
         improver.visit(policy)
         gain, bias = evaluator.gain_and_bias(pairs.take(policy))
         yield _Iterate(policy, gain, bias)
+        if not pairs.is_exact and _is_settled(pairs, gain, bias, tol):
+            return
         better = _straight_to_the_best(pairs, policy, gain >= gain.max() - 1000 * improver.threshold(gain))
+        if better is None:  # a constant gain is then exactly 0, whatever the rows' rounding
+            better = improver.improved(policy, gain - gain.min(), nothing, scale=gain)
         if better is None:
-            better = improver.improved(policy, gain, nothing)
-        if better is None:
-            prospect = pairs.expected(gain)
+            prospect = pairs.expected(gain - gain.min())
             keeps_gain = prospect >= prospect[policy][pairs.owner] - 2 * improver.threshold(gain)
             better = improver.improved(policy, bias, pairs.reward - gain[pairs.owner], keeps_gain, scale=gain)
         policy = better
+
+
+def _is_settled(pairs: Pairs, gain: Array, bias: Array, tol: float) -> bool:
+    enough = _SETTLED * min(tol, DEFAULT_TOLERANCE * abs(pairs.reward).max())
+    return np.add(*pairs.advantages(bias)).max() - gain.min() <= enough
 
 
 def _straight_to_the_best(pairs: Pairs, policy: Array, best: Array) -> Array | None:
@@ -96,10 +108,19 @@ def _straight_to_the_best(pairs: Pairs, policy: Array, best: Array) -> Array | N
 def _first_policy(pairs: Pairs) -> Array:
     """Floats start from a few sweeps of value iteration, and fractions from where floats end."""
     if not pairs.is_exact:
-        return pairs.greedy(limited(_relative_values(pairs), _WARM_UP_SWEEPS)[0][1])
+        return _promising_policy(pairs)
     with suppress(BeyondFloats, OverflowError):
         return limited(_iterates(pairs.to_floats(), Evaluator()), MAX_ITERATIONS)[0].policy
     return pairs.firsts
+
+
+def _promising_policy(pairs: Pairs) -> Array:
+    """Greedy after a few sweeps. States whose actions still tie head for those where they do not."""
+    q = limited(_relative_values(pairs), _WARM_UP_SWEEPS)[0][1]
+    decided = pairs.best(q) + pairs.best(-q) > _TIE * abs(q).max()
+    if decided.all() or not decided.any():
+        return pairs.greedy(q)
+    return np.where(decided, pairs.greedy(q), graphs.approach(pairs, graphs.distances(pairs, decided)))
 
 
 def _relative_values(pairs: Pairs) -> Iterator[tuple[Array, Array]]:

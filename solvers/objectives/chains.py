@@ -1,6 +1,5 @@
 """The linear systems of a Markov chain without a discount."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -11,16 +10,10 @@ from ...mdp import numbers
 from ...mdp.numbers import Array
 from ...mdp.transitions import sums_by
 from .graphs import distances, recurrent_classes
-from .pairs import Pairs
+from .linear import BeyondFloats, Solver, by_krylov, factored, likeliest_moves
+from .pairs import DENSE_FROM, Pairs
 
 _DENSE_UP_TO = 300  # unknowns
-_KRYLOV_STEPS = 60
-
-Solver = Callable[[Array], Array]
-
-
-class BeyondFloats(ArithmeticError):
-    """Rounding leaves the answer open."""
 
 
 class Evaluator:
@@ -32,6 +25,7 @@ class Evaluator:
 
     def __init__(self) -> None:
         self._factorise = False
+        self._last: tuple[Any, Solver] | None = None  # a bound on the error solves the last system again
 
     def totals(self, chain: Pairs) -> Array:
         """The expected reward until the last state, which every state must reach."""
@@ -68,20 +62,23 @@ class Evaluator:
         return gain, bias
 
     def _solver(self, rows: Array, columns: Array, entries: Array, size: int) -> Solver:
-        if numbers.is_exact(entries) or size <= _DENSE_UP_TO:
+        if numbers.is_exact(entries) or size <= _DENSE_UP_TO or len(entries) > DENSE_FROM * size**2:
             matrix = sums_by(rows * size + columns, entries, size * size).reshape(size, size)
             return lambda right: _finite(numbers.solve(matrix, right))
         from scipy import sparse
 
-        return self._sparse_solver(sparse.csr_array((entries, (rows, columns)), shape=(size, size)))
+        matrix = sparse.csr_array((entries, (rows, columns)), shape=(size, size))
+        if self._last is None or self._last[0].shape != matrix.shape or (self._last[0] != matrix).nnz:
+            self._last = matrix, self._sparse_solver(matrix)
+        return self._last[1]
 
     def _sparse_solver(self, matrix: Any) -> Solver:
-        whole, likeliest = cache(lambda: _factored(matrix)), cache(lambda: _factored(_likeliest_moves(matrix)))
+        whole, likeliest = cache(lambda: factored(matrix)), cache(lambda: factored(likeliest_moves(matrix)))
 
         def solve(right: Array) -> Array:
             if not self._factorise:
                 with suppress(BeyondFloats):
-                    return _by_krylov(matrix, likeliest(), right)
+                    return by_krylov(matrix, right, likeliest())
             self._factorise = True
             x = whole()(right)
             return _finite(x + whole()(right - matrix @ x))
@@ -98,48 +95,6 @@ def _escapes(chain: Pairs, among: Array) -> tuple[Array, Array, Array, int]:
     diagonal = sums_by(position[chain.origin[moves]], chain.probability[moves], size)
     rows, columns = (np.append(np.arange(size), position[x[within]]) for x in (chain.origin, chain.successor))
     return rows, columns, np.append(diagonal, -chain.probability[within]), size
-
-
-def _factored(matrix: Any) -> Solver:
-    from scipy.sparse.linalg import splu
-
-    try:
-        return splu(matrix.tocsc(), panel_size=1, relax=1).solve
-    except RuntimeError as error:
-        raise BeyondFloats from error
-
-
-def _likeliest_moves(matrix: Any) -> Any:
-    """I − P with only each state's likeliest move. Its factors are sparse, and it captures long paths and cycles."""
-    row = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-    order = np.lexsort((matrix.data, row))
-    kept = matrix.data > 0
-    kept[order[matrix.indptr[:-1][np.diff(matrix.indptr) > 0]]] = True
-    thinned = matrix.copy()
-    thinned.data[~kept] = 0
-    thinned.eliminate_zeros()
-    return thinned
-
-
-def _by_krylov(matrix: Any, precondition: Solver, right: Array) -> Array:
-    """BiCGSTAB, restarted from the true residual until that is down to rounding. It gives up if progress is slow."""
-    from scipy.sparse.linalg import LinearOperator, bicgstab
-
-    options: dict[str, Any] = {"shape": matrix.shape, "matvec": precondition, "dtype": float}
-    x, inverse = np.zeros_like(right), LinearOperator(**options)
-    residual, scale = right, abs(right).max()
-    size = scale
-    while size > 4 * numbers.EPSILON * scale:
-        # The method breaks down on right sides as regular as the ones here, unless it starts from noise.
-        noise = 1e-3 * np.random.default_rng(0).random(len(x))
-        x = x + size * bicgstab(matrix, residual / size, noise, rtol=1e-8, maxiter=_KRYLOV_STEPS, M=inverse)[0]
-        residual, previous = right - matrix @ x, size
-        size = abs(residual).max()
-        if size <= 16 * numbers.EPSILON * abs(x).max() and size < scale / 1000:
-            break
-        if not size < previous / 100:
-            raise BeyondFloats
-    return x
 
 
 def _finite(x: Array) -> Array:

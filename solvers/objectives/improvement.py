@@ -6,7 +6,8 @@ from ...mdp.numbers import EPSILON, Array
 from .pairs import Pairs
 
 _LARGE = 300  # states from which an evaluation costs far more than a sweep
-_SWEEPS = 400
+_SWEEPS = 80
+_FOLLOWED = 12  # sweeps of the policy alone after each of those, which cost little
 _PATIENCE = 5
 
 
@@ -15,7 +16,7 @@ class Improver:
 
     def __init__(self, pairs: Pairs) -> None:
         self.pairs = pairs
-        self._margin = 4 * EPSILON
+        self._margin = max(4, pairs.widths.max() / 4) * EPSILON  # a longer sum has more rounding
         self._seen: set[int] = set()
         self._sweeps = 1 if pairs.is_exact or pairs.states < _LARGE else _SWEEPS
 
@@ -39,15 +40,17 @@ class Improver:
         least = 0 if scale is None else self.threshold(scale)
         for sweep in range(self._sweeps):
             q = reward + pairs.expected(v)
-            if allowed is not None:
-                q = np.where(allowed, q, q[better][pairs.owner])
             current = q[better]
             beats = np.flatnonzero(q > (current + (least + self.threshold(current) + self.threshold(v)))[pairs.owner])
+            beats = beats if allowed is None else beats[allowed[beats]]
             # In the order of rising q and falling position, so that the first of the best is assigned last.
             ranked = beats[::-1][np.argsort(q[beats[::-1]], kind="stable")]
             better[pairs.owner[ranked]] = ranked
             quiet = 0 if len(beats) else quiet + 1
             if quiet > min(sweep, _PATIENCE):
                 break
-            v = q[better]
+            if sweep + 1 < self._sweeps:
+                v, chain, paid = q[better], pairs.matrix[better], reward[better]
+                for _ in range(_FOLLOWED):
+                    v = paid + chain @ v
         return None if np.array_equal(better, policy) else better

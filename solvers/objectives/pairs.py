@@ -1,4 +1,4 @@
-"""A model as a list of state-action pairs, which can be cut down and merged. Floats or exact; never S × S."""
+"""A model as a list of state-action pairs, which can be cut down and merged. Floats or exact."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +9,8 @@ import numpy as np
 from ...mdp import MDP, numbers
 from ...mdp.numbers import EPSILON, Array
 from ...mdp.transitions import transitions_of
+
+DENSE_FROM = 0.2  # the share of its entries from which a matrix is quicker in full
 
 _UNDERFLOW = float(np.finfo(float).tiny)
 
@@ -53,10 +55,13 @@ class Pairs:
         return np.searchsorted(self.owner, np.arange(self.states))
 
     @cached_property
-    def _matrix(self) -> Any:
+    def matrix(self) -> Any:
+        """In floats, with a row for each pair."""
         from scipy import sparse
 
-        return sparse.csr_array((self.probability, self.successor, self.starts), shape=(len(self.owner), self.states))
+        successor, starts = self.successor.astype(np.int32), self.starts.astype(np.int32)
+        rows = sparse.csr_array((self.probability, successor, starts), shape=(len(self.owner), self.states))
+        return rows.toarray() if rows.nnz > DENSE_FROM * len(self.owner) * self.states else rows
 
     def constant(self, number: int, size: int) -> Array:
         return np.full(size, numbers.like(number, self.reward)[()], dtype=self.reward.dtype)
@@ -79,7 +84,7 @@ class Pairs:
 
     def expected(self, v: Array) -> Array:
         """The expected next value of each pair."""
-        return self.by_pair(np.add, self.probability * v[self.successor]) if self.is_exact else self._matrix @ v
+        return self.by_pair(np.add, self.probability * v[self.successor]) if self.is_exact else self.matrix @ v
 
     def best(self, q: Array) -> Array:
         return np.maximum.reduceat(q, self.firsts)

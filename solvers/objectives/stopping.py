@@ -13,9 +13,10 @@ import numpy as np
 
 from ...mdp import operators
 from ...mdp.numbers import EPSILON, Array
-from .chains import BeyondFloats, Evaluator
+from .chains import Evaluator
 from .graphs import approach, distances
 from .improvement import Improver
+from .linear import BeyondFloats
 from .pairs import Pairs
 
 _MOST_BOUNDING_STEPS = 200

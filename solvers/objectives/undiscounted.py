@@ -14,7 +14,8 @@ from ...mdp.numbers import EPSILON, Array
 from ..certificate import DEFAULT_TOLERANCE, MAX_ITERATIONS
 from ..solution import Solution
 from . import average_reward, graphs, stopping
-from .chains import BeyondFloats, Evaluator
+from .chains import Evaluator
+from .linear import BeyondFloats
 from .outcome import EXACT_RESCUE_UP_TO, in_numbers, limited, outcome, rounded
 from .pairs import Pairs
 

@@ -8,7 +8,7 @@ import pytest
 import sympy
 from scipy import sparse
 
-from bellmark.mdp import MDP, InputError, load, random_mdp, save
+from bellmark.mdp import MDP, InputError, load, long_run, random_mdp, save
 from bellmark.solvers import Unbounded, classify, diameter, discount_regimes, solve
 
 OBJECTIVES = [{}, {"horizon": 7}, {"average": True}, {"average": True, "method": "rvi"}]
@@ -144,3 +144,22 @@ def test_a_bad_request_is_refused(request_):
 def test_an_exact_solve_refuses_an_unknown_method():
     with pytest.raises(InputError, match="no method 'newton'"):
         solve(load("robot"), exact=True, method="newton")
+
+
+def test_long_rows_do_not_make_rounding_look_like_gain():
+    mdp = random_mdp("dirichlet", 310, 3)
+    found = solve(mdp, average=True)
+    assert found.iterations <= 1 and found.gain == pytest.approx(solve(mdp, average=True, method="rvi").gain)
+
+
+@pytest.mark.parametrize("family", ["dirichlet", "garnet", "cycle", "nearly-deterministic"])
+def test_the_diameter_is_the_longest_of_all_travel_times(family):
+    mdp = random_mdp(family, 24, 6)
+    assert diameter(mdp) == pytest.approx(long_run.travel_times(mdp).max(), rel=1e-6)
+
+
+def test_a_state_that_long_rows_can_avoid_is_noticed():
+    P = np.full((20, 2, 20), 1 / 20)
+    assert classify(MDP(P, np.zeros((20, 2)), 1)).ergodic
+    P[:, 1] = [0] + [1 / 19] * 19
+    assert str(classify(MDP(P, np.zeros((20, 2)), 1))) == "communicating and unichain"
