@@ -18,6 +18,7 @@ from bellmark.solvers import monte_carlo, q_learning, sarsa, td
 
 LEARNERS = {
     "Q-learning": q_learning,
+    "with ε = 0.1": partial(q_learning, epsilon=0.1),
     "TD(0)": td,
     "SARSA": sarsa,
     "TD(0.8)": partial(td, decay=0.8),

@@ -2,12 +2,24 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
+from ..mdp import MDP
 from ..mdp.discovery import modules_of
 from ..mdp.numbers import Array
+
+
+class Trial(NamedTuple):
+    """What every algorithm is given. The model is a single one, in floats, and may be sparse."""
+
+    mdp: MDP
+    steps: int
+    runs: int
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,13 @@ class Curve:
     visits: Array = None
     notes: tuple[str, ...] = ()
 
+    def noting(self, *notes: str) -> "Curve":
+        return replace(self, notes=self.notes + notes)
+
+    def bounded(self, bound: Any, label: str) -> "Curve":
+        """With a bound at each time, or one for all."""
+        return replace(self, bound=np.full(len(self.times), bound), bound_label=label)
+
 
 Runner = TypeVar("Runner", bound=Callable[..., Curve])
 
@@ -47,18 +66,17 @@ class Algorithm:
     @property
     def settings(self) -> dict[str, Any]:
         """What a user may set, with the defaults."""
-        return {key: entry.default for key, entry in list(inspect.signature(self.run).parameters.items())[4:]}
+        return {key: entry.default for key, entry in list(inspect.signature(self.run).parameters.items())[1:]}
 
 
 _algorithms: dict[str, Algorithm] = {}
 
 
 def algorithm(name: str, *, steps: int = 100_000, runs: int = 10, unit: str = "steps") -> Callable[[Runner], Runner]:
-    """Registers `function(mdp, steps, runs, seed, **settings)`, whose docstring's first line describes it.
+    """Registers `function(trial, **settings)`, whose docstring's first line describes it.
 
-    The model is a single one, in floats, and may be sparse. Each further parameter is a setting, and a user's text is
-    converted to the type of its default: int, float or str. The one named `step_size` is `--step-size`.
-    `steps` and `runs` are the defaults, and `unit` is what the steps count.
+    A user's text for a setting is converted to the type of its default: int, float or str. The setting named
+    `step_size` is `--step-size`. `steps` and `runs` are the defaults, and `unit` is what the steps count.
     """
 
     def register(run: Runner) -> Runner:

@@ -14,7 +14,7 @@ from ..mdp.numbers import Array
 from ..solvers.arguments import check_size, generator, positive_integer
 from ..solvers.learning.simulator import offered, single
 from ..theory.chart import Chart, Series
-from .algorithms import Algorithm, Curve, algorithms
+from .algorithms import Algorithm, Curve, Trial, algorithms
 from .workers import workers
 
 MAX_RUNS = 10_000
@@ -147,7 +147,7 @@ def learn(
         raise InputError(f"runs are limited to {MAX_RUNS:,}")
     groups = [1] * runs if steps >= _LONG_RUN else [runs]
     seeds = [seed, *np.random.SeedSequence(seed).generate_state(len(groups) - 1).tolist()]
-    tasks = [(chosen.name, mdp, steps, count, each, values) for count, each in zip(groups, seeds, strict=True)]
+    tasks = [(chosen.name, Trial(mdp, steps, count, each), values) for count, each in zip(groups, seeds, strict=True)]
     curves = []
     with workers(min(jobs, len(tasks)), scheduler) as pool:
         for curve in pool.map(_run, tasks):
@@ -182,9 +182,9 @@ def _setting(algorithm: Algorithm, key: str, value: Any) -> tuple[str, Any]:
     return key, kind(number)
 
 
-def _run(task: tuple[str, MDP, int, int, int, dict[str, Any]]) -> Curve:
-    name, *arguments, settings = task
-    return algorithms()[name].run(*arguments, **settings)
+def _run(task: tuple[str, Trial, dict[str, Any]]) -> Curve:
+    name, trial, settings = task
+    return algorithms()[name].run(trial, **settings)
 
 
 def _merged(curves: Sequence[Curve]) -> Curve:

@@ -1,9 +1,7 @@
 """The learners of Q-values, measured against Q*."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,22 +13,9 @@ from ...solvers.learning.job import STEP_SIZE
 from ...solvers.learning.simulator import behaviour
 from ...solvers.schedule import schedule
 from ...theory.schedules.recursions import Setting, sandwich_bound
-from ..algorithms import Curve, algorithm
-from ._truth import (
-    IN_THE_LIMIT,
-    LIKELY,
-    RISK,
-    Target,
-    has_limit,
-    keeps_visiting,
-    noting,
-    noting_steps,
-    optimal_values,
-    reachable,
-    setting_of,
-    values_of,
-    watched,
-)
+from ..algorithms import Curve, Trial, algorithm
+from ._measuring import IN_THE_LIMIT, LIKELY, RISK, has_limit, learner, measured, noting_steps, setting_of
+from ._truth import Target, keeps_visiting, optimal_values, reachable, values_of
 
 
 def _target(mdp: MDP, everywhere: bool = False) -> Target:
@@ -43,120 +28,88 @@ def _setting(mdp: MDP, target: Target, step_size: str) -> Setting | None:
 
 
 def _curve(
-    mdp: MDP,
-    steps: int,
-    runs: int,
-    learner: Callable[..., solvers.Learned],
-    target: Target | None = None,
-    setting: Setting | None = None,
+    trial: Trial, target: Target, learn: Callable[..., solvers.Learned], setting: Setting | None = None
 ) -> Curve:
-    target = target or _target(mdp)
-    values, (run, fields) = operators.best(target.truth), watched(mdp, target, steps, runs, learner, setting)
-    curve = Curve(**fields, measure="largest error in Q", truth=values, q=run.q[0], policy=run.policy[0])
+    mdp, curve = trial.mdp, measured(trial, target, learn, setting)
     if mdp.gamma == 1 or not np.isfinite(curve.values).all():
         return curve
-    loss = (values - values_of(mdp, numbers.one_hot(curve.policy, mdp.actions, values)))[target.states].max()
-    outcome = "is optimal" if loss <= 1e-7 * max(1, abs(values).max()) else f"loses up to {loss:.3g}"
-    return noting(curve, f"The first run's greedy policy {outcome}.")
+    loss = (curve.truth - values_of(mdp, numbers.one_hot(curve.policy, mdp.actions, mdp.R)))[target.states].max()
+    outcome = "is optimal" if loss <= 1e-7 * max(1, abs(curve.truth).max()) else f"loses up to {loss:.3g}"
+    return curve.noting(f"The first run's greedy policy {outcome}.")
 
 
-def _on_policy_curve(
-    mdp: MDP, steps: int, runs: int, seed: int, step_size: str, solver: Callable[..., solvers.Learned], **settings: Any
-) -> Curve:
+def _on_policy_curve(trial: Trial, solver: Callable[..., solvers.Learned], step_size: str, **settings: Any) -> Curve:
     """With the bound of the claim sarsa-bias. It is on the limit, and needs a constant ε and endless visits."""
-    target, chance = _target(mdp), schedule(settings["epsilon"]).tree
-    curve = _curve(mdp, steps, runs, partial(solver, mdp, steps, step_size, seed, **settings), target)
+    mdp, target, chance = trial.mdp, _target(trial.mdp), schedule(settings["epsilon"]).tree
+    curve = _curve(trial, target, learner(trial, solver, step_size=step_size, **settings))
     if not (isinstance(chance, Fraction) and chance > 0 and mdp.gamma < 1 and has_limit(step_size)):
         return noting_steps(curve, step_size)
     if not keeps_visiting(mdp, target.states, settings["restart"]):
-        return noting(curve, "A run may leave some states for good, so there is no bound. Restarts prevent that.")
-    regret = (curve.truth - operators.mean(operators.q_values(mdp, curve.truth), behaviour(mdp))).max()
-    bias = mdp.gamma * float(chance) * regret / (1 - mdp.gamma)
-    return replace(curve, bound=np.full(len(curve.times), bias), bound_label=IN_THE_LIMIT)
+        return curve.noting("A run may leave some states for good, so there is no bound. Restarts prevent that.")
+    regret = (curve.truth - operators.mean(target.truth, behaviour(mdp))).max()
+    return curve.bounded(mdp.gamma * float(chance) * regret / (1 - mdp.gamma), IN_THE_LIMIT)
+
+
+def _approximate_curve(trial: Trial, solver: Callable[..., solvers.Learned], features: int, **settings: Any) -> Curve:
+    basis = solvers.cosine_features(trial.mdp.states, features)
+    return _curve(trial, _target(trial.mdp), learner(trial, solver, features=basis, **settings))
 
 
 @algorithm("q-learning")
-def q_learning(
-    mdp: MDP, steps: int, runs: int, seed: int, step_size: str = STEP_SIZE, epsilon: str = "1", restart: float = 0.0
-) -> Curve:
+def q_learning(trial: Trial, step_size: str = STEP_SIZE, epsilon: str = "1", restart: float = 0.0) -> Curve:
     """Q-learning along one trajectory, with uniform or ε-greedy actions."""
-    settings = {"epsilon": None if schedule(epsilon).tree == 1 else epsilon, "restart": restart}
-    target = _target(mdp)
-    learner = partial(solvers.q_learning, mdp, steps, step_size, seed, **settings)
-    return noting_steps(_curve(mdp, steps, runs, learner, target, _setting(mdp, target, step_size)), step_size)
+    target, exploring = _target(trial.mdp), None if schedule(epsilon).tree == 1 else epsilon
+    learn = learner(trial, solvers.q_learning, step_size=step_size, epsilon=exploring, restart=restart)
+    return noting_steps(_curve(trial, target, learn, _setting(trial.mdp, target, step_size)), step_size)
 
 
 @algorithm("synchronous-q-learning", steps=10_000, unit="sweeps")
-def synchronous_q_learning(mdp: MDP, steps: int, runs: int, seed: int, step_size: str = STEP_SIZE) -> Curve:
+def synchronous_q_learning(trial: Trial, step_size: str = STEP_SIZE) -> Curve:
     """Q-learning with a fresh sample of every pair in each sweep."""
-    target, learner = (
-        _target(mdp, everywhere=True),
-        partial(solvers.synchronous_q_learning, mdp, steps, step_size, seed),
-    )
-    curve = _curve(mdp, steps, runs, learner, target)
-    if setting := _setting(mdp, target, step_size):
-        curve = replace(curve, bound=sandwich_bound(setting, np.array(curve.times)), bound_label=LIKELY)
+    target = _target(trial.mdp, everywhere=True)
+    curve = _curve(trial, target, learner(trial, solvers.synchronous_q_learning, step_size=step_size))
+    if setting := _setting(trial.mdp, target, step_size):
+        curve = curve.bounded(sandwich_bound(setting, np.array(curve.times)), LIKELY)
     return noting_steps(curve, step_size)
 
 
 @algorithm("sarsa")
-def sarsa(
-    mdp: MDP, steps: int, runs: int, seed: int, step_size: str = STEP_SIZE, epsilon: str = "0.1", restart: float = 0.0
-) -> Curve:
+def sarsa(trial: Trial, step_size: str = STEP_SIZE, epsilon: str = "0.1", restart: float = 0.0) -> Curve:
     """SARSA with ε-greedy actions."""
-    return _on_policy_curve(mdp, steps, runs, seed, step_size, solvers.sarsa, epsilon=epsilon, restart=restart)
+    return _on_policy_curve(trial, solvers.sarsa, step_size, epsilon=epsilon, restart=restart)
 
 
 @algorithm("epsilon-greedy-policy-iteration")
 def policy_iteration(
-    mdp: MDP,
-    steps: int,
-    runs: int,
-    seed: int,
-    step_size: str = STEP_SIZE,
-    epsilon: str = "0.1",
-    period: int = 1_000,
-    restart: float = 0.0,
+    trial: Trial, step_size: str = STEP_SIZE, epsilon: str = "0.1", period: int = 1_000, restart: float = 0.0
 ) -> Curve:
     """SARSA on a fixed policy, which becomes ε-greedy again after each period."""
-    settings = {"epsilon": epsilon, "period": period, "restart": restart}
-    return _on_policy_curve(mdp, steps, runs, seed, step_size, solvers.epsilon_greedy_policy_iteration, **settings)
+    solver = solvers.epsilon_greedy_policy_iteration
+    return _on_policy_curve(trial, solver, step_size, epsilon=epsilon, period=period, restart=restart)
 
 
 @algorithm("r-max", runs=4)
-def r_max(mdp: MDP, steps: int, runs: int, seed: int, samples: int = 100, restart: float = 0.0) -> Curve:
+def r_max(trial: Trial, samples: int = 100, restart: float = 0.0) -> Curve:
     """Estimates the model, and explores by optimism about what is still unknown."""
-    target, gamma = _target(mdp), float(mdp.gamma)
-    curve = _curve(mdp, steps, runs, partial(solvers.r_max, mdp, steps, samples, seed, restart=restart), target)
+    mdp, target = trial.mdp, _target(trial.mdp)
+    curve = _curve(trial, target, learner(trial, solvers.r_max, samples=samples, restart=restart))
     if not (curve.visits[:, target.entries(mdp)] >= samples).all():
-        return noting(curve, "Some states are still unknown, and keep their optimistic values.")
-    noise = gamma * np.ptp(curve.truth) * np.sqrt(np.log(2 * mdp.R.size / RISK) / (2 * samples))
-    return replace(curve, bound=np.full(len(curve.times), noise / (1 - gamma)), bound_label=f"final {LIKELY}")
+        return curve.noting("Some states are still unknown, and keep their optimistic values.")
+    noise = mdp.gamma * np.ptp(curve.truth) * np.sqrt(np.log(2 * mdp.R.size / RISK) / (2 * samples))
+    return curve.bounded(noise / (1 - mdp.gamma), f"final {LIKELY}")
 
 
 @algorithm("linear-q-learning")
 def linear_q_learning(
-    mdp: MDP,
-    steps: int,
-    runs: int,
-    seed: int,
-    step_size: str = LINEAR_STEP_SIZE,
-    features: int = 16,
-    restart: float = 0.0,
+    trial: Trial, step_size: str = LINEAR_STEP_SIZE, features: int = 16, restart: float = 0.0
 ) -> Curve:
     """Q-learning with a linear function of cosine features for each action."""
-    basis = solvers.cosine_features(mdp.states, features)
-    return _curve(
-        mdp, steps, runs, partial(solvers.linear_q_learning, mdp, basis, steps, step_size, seed, restart=restart)
-    )
+    return _approximate_curve(trial, solvers.linear_q_learning, features, step_size=step_size, restart=restart)
 
 
 @algorithm("neural-q-learning", runs=4)
 def neural_q_learning(
-    mdp: MDP,
-    steps: int,
-    runs: int,
-    seed: int,
+    trial: Trial,
     step_size: str = NEURAL_STEP_SIZE,
     features: int = 16,
     hidden: int = 16,
@@ -164,8 +117,5 @@ def neural_q_learning(
     restart: float = 0.0,
 ) -> Curve:
     """Q-learning with a small network on cosine features, and a target copy."""
-    basis, settings = (
-        solvers.cosine_features(mdp.states, features),
-        {"hidden": hidden, "period": period, "restart": restart},
-    )
-    return _curve(mdp, steps, runs, partial(solvers.neural_q_learning, mdp, basis, steps, step_size, seed, **settings))
+    settings = {"step_size": step_size, "hidden": hidden, "period": period, "restart": restart}
+    return _approximate_curve(trial, solvers.neural_q_learning, features, **settings)

@@ -1,8 +1,7 @@
 """The learners of a policy's values, measured against the exact ones."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,101 +12,61 @@ from ...solvers.learning.approximation import LINEAR_STEP_SIZE
 from ...solvers.learning.job import STEP_SIZE
 from ...solvers.learning.running import Watch, checkpoints
 from ...solvers.learning.simulator import dynamics, start_distribution
-from ..algorithms import Curve, algorithm
-from ._truth import (
-    IN_THE_LIMIT,
-    Target,
-    has_limit,
-    named_policy,
-    noting,
-    noting_steps,
-    reachable,
-    setting_of,
-    values_of,
-    watched,
-)
+from ..algorithms import Curve, Trial, algorithm
+from ._measuring import IN_THE_LIMIT, has_limit, learner, measured, noting_steps, setting_of
+from ._truth import Target, named_policy, reachable, values_of
 
 _MAX_WEIGHTED_STATES = 1_500  # up to which the stationary distribution is found
 
 
 def _curve(
-    mdp: MDP,
-    steps: int,
-    runs: int,
-    seed: int,
+    trial: Trial,
+    solver: Callable[..., solvers.Learned],
     step_size: str,
     policy: str,
-    learner: Callable[..., solvers.Learned],
     bounded: bool = False,
+    **settings: Any,
 ) -> Curve:
-    table = named_policy(mdp, policy)
-    truth = values_of(mdp, table)
-    target = Target(truth, reachable(mdp, table))
+    mdp, table = trial.mdp, named_policy(trial.mdp, policy)
+    target = Target(values_of(mdp, table), reachable(mdp, table))
     rewards = np.where(table > 0, mdp.R, np.nan)
-    width = (np.nanmax(rewards, axis=1) - np.nanmin(rewards, axis=1)).max() + float(mdp.gamma) * np.ptp(truth)
-    run = partial(learner, mdp, steps=steps, step_size=step_size, seed=seed, policy=table)
-    fields = watched(mdp, target, steps, runs, run, setting_of(mdp, target, step_size, width) if bounded else None)[1]
-    return noting_steps(Curve(**fields, measure="largest error in V", truth=truth), step_size)
+    width = (np.nanmax(rewards, axis=1) - np.nanmin(rewards, axis=1)).max() + float(mdp.gamma) * np.ptp(target.truth)
+    learn = learner(trial, solver, step_size=step_size, policy=table, **settings)
+    setting = setting_of(mdp, target, step_size, width) if bounded else None
+    return noting_steps(measured(trial, target, learn, setting), step_size)
 
 
 @algorithm("td")
-def td(
-    mdp: MDP,
-    steps: int,
-    runs: int,
-    seed: int,
-    step_size: str = STEP_SIZE,
-    policy: str = "uniform",
-    restart: float = 0.0,
-) -> Curve:
+def td(trial: Trial, step_size: str = STEP_SIZE, policy: str = "uniform", restart: float = 0.0) -> Curve:
     """TD(0) along one trajectory; with restart=1, on independent states."""
-    return _curve(mdp, steps, runs, seed, step_size, policy, partial(solvers.td, restart=restart), bounded=True)
+    return _curve(trial, solvers.td, step_size, policy, bounded=True, restart=restart)
 
 
 @algorithm("n-step-td")
 def n_step_td(
-    mdp: MDP,
-    steps: int,
-    runs: int,
-    seed: int,
-    step_size: str = STEP_SIZE,
-    policy: str = "uniform",
-    lookahead: int = 4,
-    restart: float = 0.0,
+    trial: Trial, step_size: str = STEP_SIZE, policy: str = "uniform", lookahead: int = 4, restart: float = 0.0
 ) -> Curve:
     """TD towards the return of the next few steps."""
-    return _curve(mdp, steps, runs, seed, step_size, policy, partial(solvers.td, lookahead=lookahead, restart=restart))
+    return _curve(trial, solvers.td, step_size, policy, lookahead=lookahead, restart=restart)
 
 
 @algorithm("td-lambda")
 def td_lambda(
-    mdp: MDP,
-    steps: int,
-    runs: int,
-    seed: int,
-    step_size: str = STEP_SIZE,
-    policy: str = "uniform",
-    decay: float = 0.8,
-    restart: float = 0.0,
+    trial: Trial, step_size: str = STEP_SIZE, policy: str = "uniform", decay: float = 0.8, restart: float = 0.0
 ) -> Curve:
     """TD(λ) with accumulating traces."""
-    return _curve(mdp, steps, runs, seed, step_size, policy, partial(solvers.td, decay=decay, restart=restart))
+    return _curve(trial, solvers.td, step_size, policy, decay=decay, restart=restart)
 
 
 @algorithm("monte-carlo")
-def monte_carlo(
-    mdp: MDP, steps: int, runs: int, seed: int, step_size: str = "1/n", policy: str = "uniform", restart: float = 0.0
-) -> Curve:
+def monte_carlo(trial: Trial, step_size: str = "1/n", policy: str = "uniform", restart: float = 0.0) -> Curve:
     """Averages the return that follows every visit."""
-    return _curve(mdp, steps, runs, seed, step_size, policy, partial(solvers.monte_carlo, restart=restart))
+    return _curve(trial, solvers.monte_carlo, step_size, policy, restart=restart)
 
 
 @algorithm("linear-td")
 def linear_td(
-    mdp: MDP,
-    steps: int,
-    runs: int,
-    seed: int,
+    trial: Trial,
     step_size: str = LINEAR_STEP_SIZE,
     policy: str = "uniform",
     features: int = 16,
@@ -115,22 +74,23 @@ def linear_td(
     restart: float = 0.0,
 ) -> Curve:
     """TD(λ) with a linear function of cosine features."""
-    basis, table = solvers.cosine_features(mdp.states, features), named_policy(mdp, policy)
-    learner = partial(solvers.linear_td, features=basis, decay=decay, restart=restart)
+    mdp, table = trial.mdp, named_policy(trial.mdp, policy)
+    basis = solvers.cosine_features(mdp.states, features)
     if (weights := _stationary(mdp, table, restart)) is None:
-        return _curve(mdp, steps, runs, seed, step_size, policy, learner)
+        return _curve(trial, solvers.linear_td, step_size, policy, features=basis, decay=decay, restart=restart)
     truth, roots = values_of(mdp, table), np.sqrt(weights)
-    watch = Watch(checkpoints(steps), lambda learned: np.linalg.norm(roots * (learned.values - truth), axis=-1))
-    run = learner(mdp, steps=steps, step_size=step_size, seed=seed, runs=runs, policy=table, history=watch)
+    watch = Watch(checkpoints(trial.steps), lambda learned: np.linalg.norm(roots * (learned.values - truth), axis=-1))
+    run = learner(trial, solvers.linear_td, features=basis, step_size=step_size, policy=table, decay=decay)(
+        history=watch
+    )
     curve = Curve(list(run.times), run.history, "root mean square error in V", values=run.values[0], truth=truth)
     if not has_limit(step_size):
         return noting_steps(curve, step_size)
     best = np.linalg.norm(roots * (basis @ np.linalg.lstsq(roots[:, None] * basis, roots * truth)[0] - truth))
     if best <= 1e-9 * abs(truth).max():
-        return noting(curve, "The features can represent the true values, so the limit is exact.")
+        return curve.noting("The features can represent the true values, so the limit is exact.")
     kappa = mdp.gamma * (1 - decay) / (1 - mdp.gamma * decay)
-    bound = np.full(len(run.times), best / np.sqrt(1 - kappa**2))
-    return replace(curve, bound=bound, bound_label=IN_THE_LIMIT)
+    return curve.bounded(best / np.sqrt(1 - kappa**2), IN_THE_LIMIT)
 
 
 def _stationary(mdp: MDP, policy: Array, restart: float) -> Array | None:

@@ -8,7 +8,8 @@ from .scores import score_sum
 
 
 def average_return(mdp: MDP, policy: Array, start: Array) -> Array:
-    return numbers.total(start * long_run.gain_and_bias(mdp, policy)[0])
+    chain = long_run.Chain(operators.transition_matrix(mdp, policy))
+    return numbers.total(start * chain.limit(operators.mean(mdp.R, policy)))
 
 
 def _long_run_visits(chain: Array, start: Array) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from ...mdp import MDP, InputError, numbers, operators
 from ...mdp.numbers import Array
 from ..arguments import checks_options, positive
 from ..certificate import MAX_ITERATIONS, discounted_floats
-from .gradient import advantages
+from .evaluation import advantages, occupancy
 from .run import History, Iterate, PolicyRun, first_policy, follow, restart_distribution, reward_range
 
 Rule = Literal["fast", "theorem"]
@@ -60,7 +60,7 @@ def conservative_policy_iteration(
         while True:
             table = advantages(mdp, policy)
             by_state = operators.best(table)
-            advantage = numbers.total(operators.occupancy(mdp, policy, restart) * by_state)
+            advantage = numbers.total(occupancy(mdp, policy, restart) * by_state)
             going = advantage > tolerance
             step = safe_step(mdp, rule, advantage * going, np.ptp(by_state, axis=-1))
             yield Iterate(policy, final=not going.any())

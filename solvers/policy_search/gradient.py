@@ -5,30 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from ...mdp import MDP, numbers, operators
+from ...mdp import MDP
 from ...mdp.numbers import EPSILON, Array, aligned
 from ..arguments import checks_options
 from ..certificate import discounted_floats
 from ..learning.simulator import start_distribution
 from ..schedule import ScheduleLike
 from .average import average_gradient, average_return
+from .evaluation import advantages, discounted_return, occupancy
 from .run import History, Iterate, PolicyRun, first_parameters, follow, restart_distribution, step_sizes
 from .scores import combined, score_sum, softmax_policy
 
 
-def advantages(mdp: MDP, policy: Array) -> Array:
-    """The table Q − V of a policy."""
-    v = operators.policy_values(mdp, policy)
-    return operators.q_values(mdp, v) - v[..., None]
-
-
-def discounted_return(mdp: MDP, policy: Array, start: Array) -> Array:
-    return numbers.total(start * operators.policy_values(mdp, policy))
-
-
 def discounted_gradient(mdp: MDP, policy: Array, start: Array, features: Array | None = None) -> Array:
     """∇J = E[A ψ]/(1 − γ), for states drawn from the occupancy and actions from the policy."""
-    weights = operators.occupancy(mdp, policy, start)[..., None] * policy * advantages(mdp, policy)
+    weights = occupancy(mdp, policy, start)[..., None] * policy * advantages(mdp, policy)
     return score_sum(weights / aligned(np.asarray(1 - mdp.gamma), weights), policy, features)
 
 

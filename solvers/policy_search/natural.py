@@ -11,7 +11,7 @@ from ...mdp.numbers import Array, aligned
 from ..arguments import checks_options, positive
 from ..certificate import discounted_floats
 from ..schedule import ScheduleLike
-from .gradient import advantages
+from .evaluation import advantages, policy_values
 from .run import History, Iterate, PolicyRun, first_parameters, first_policy, follow, reward_range, step_sizes
 
 _LEAST_PROBABILITY = 1e-14  # an action whose probability underflows could never come back
@@ -27,7 +27,7 @@ def normalised(logits: Array) -> Array:
 def soft_q_values(mdp: MDP, log_policy: Array, temperature: Array) -> Array:
     """A policy's Q-values when every later step also pays the bonus −τ log π."""
     with_bonus = mdp.replace(R=mdp.R - aligned(temperature, log_policy) * log_policy)
-    return operators.q_values(mdp, operators.policy_values(with_bonus, numbers.exp(log_policy)))
+    return operators.q_values(mdp, policy_values(with_bonus, numbers.exp(log_policy)))
 
 
 def natural_step(mdp: MDP, log_policy: Array, step: Array, temperature: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from ... import solvers
 from ...mdp import MDP
 from ...mdp.numbers import Array
-from ...solvers.policy_search.gradient import discounted_return
+from ...solvers.policy_search.evaluation import discounted_return
 from ..language.evaluation import World
 from ..language.types import POLICY, SCALAR, TABLE
 from ..language.vocabulary import word
