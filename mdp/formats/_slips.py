@@ -45,7 +45,7 @@ def among_names(names: tuple[str, ...], idle: Array, unreached: Array) -> Iterat
         for i in np.flatnonzero(idle).tolist():
             if _NOT_WHOLE.fullmatch(names[i]) or _is_misread_number(names[i]):
                 yield i, "is not a whole number like the others"
-    if len(names) <= _MOST_NAMES and (idle | unreached).any():
+    if len(names) <= _MOST_NAMES and np.any([idle, unreached]):
         typed = {i: name for i, name in enumerate(names) if len(name) <= _LONGEST_NAME}
         yield from _misspelt(typed, idle, unreached)
         yield from _outside_their_series(typed, idle)

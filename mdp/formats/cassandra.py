@@ -116,8 +116,9 @@ def _transition_rules(entries: Statements, states: Names, actions: Names, start:
     short = (entries.fields == 1) & (entries.places < 3)
     short[short] = [word.lower() in _SHORTHANDS for word in entries.texts[entries.first_field[short]]]
     parts, count = [_numeric_rules(entries[~short], states, actions, 3 - entries.places[~short], exact)], 0
-    for place, position in zip(_places(entries[short], states, actions).T, entries.first_field[short], strict=True):
-        places, amount = _shorthand(entries.texts[position].lower(), *place[:2], states.count, start)
+    shorthands = entries[short]
+    for state, action, _, position in zip(*_places(shorthands, states, actions), shorthands.first_field, strict=True):
+        places, amount = _shorthand(entries.texts[position].lower(), state, action, states.count, start)
         parts.append(_Rules(places, _in_numbers(amount, exact), np.full(len(amount), position)))
         if (count := count + len(amount)) > MAX_TRANSITIONS:
             raise ModelError(f"line {entries.lines[position]}: {_TOO_MANY}")

@@ -144,7 +144,7 @@ def _rewards(source: Source, listed: Transitions, shape: tuple[int, int], is_cha
         wanted = np.ravel_multi_index((listed.state, listed.action, listed.successor), cells)
         listing.rows.refuse(~np.isin(given, wanted), "the model has no transition that this reward could be for")
     keys, first = np.unique(given, return_index=True)
-    listing.rows.refuse(np.bincount(first, minlength=len(given)) == 0, "this reward is given twice")
+    listing.rows.refuse(np.bincount(first, minlength=len(listing.rows)) == 0, "this reward is given twice")
     found = np.where(np.isin(wanted, keys), np.searchsorted(keys, wanted), -1)
     return np.append(listing.amounts[first], listed.reward[:1] * 0)[found]
 
