@@ -23,6 +23,7 @@ EPSILON = float(np.finfo(float).eps)
 MAX_POWER_BITS = 2_000_000
 MAX_DIGITS = 100_000
 _SHORT_AXIS = 8  # numpy reduces a short last axis slowly; folding its slices is several times faster
+_FEW_ENTRIES = 100
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _FRACTION = re.compile(r"([+-]?\d+)\s*/\s*(\d*[1-9]\d*)", re.ASCII)
 
@@ -154,6 +155,21 @@ def total(x: Array) -> Array:
     if x.dtype == float and x.size:
         return (x.reshape(-1, x.shape[-1]) @ np.ones(x.shape[-1])).reshape(x.shape[:-1])
     return np.asarray(np.einsum("...i->...", x), dtype=x.dtype)
+
+
+def weighted_sum(weights: Array, x: Array) -> Array:
+    """Σ weights·x over the last axis. A large exact sum passes over the zero weights, which are usually most."""
+    if not is_exact(weights) or weights.size <= _FEW_ENTRIES:
+        return np.einsum("...i,...i->...", weights, x)
+    weights, x = np.broadcast_arrays(weights, x)
+    at, sums = weights.nonzero(), np.full(weights.shape[:-1], fmpq(0))
+    np.add.at(sums, at[:-1], weights[at] * x[at])
+    return sums
+
+
+def common_denominator(x: Array) -> fmpz:
+    """Of the rationals among some exact numbers."""
+    return reduce(fmpz.lcm, (entry.q for entry in x.flat if isinstance(entry, fmpq)), fmpz(1))
 
 
 def argmax(x: Array) -> Array:

@@ -27,10 +27,13 @@ def sup_norm(v: Array) -> Array:
 
 def expected_next(mdp: MDP, v: Array) -> Array:
     """The table (Pv)(s, a) = Σ P(s, a, s') v(s')."""
-    if mdp.is_sparse or (v.ndim <= 2 and mdp.P.shape[:-3] in ((), (1,)) and not numbers.is_exact(v)):
+    if numbers.is_exact(v):
+        scale = numbers.common_denominator(v)  # whole numbers add up much faster than long fractions
+        return numbers.weighted_sum(mdp.P, (v * scale)[..., None, None, :]) / scale
+    if mdp.is_sparse or (v.ndim <= 2 and mdp.P.shape[:-3] in ((), (1,))):
         rows = mdp.P if mdp.is_sparse else mdp.P.reshape(-1, mdp.states)
         return (rows @ v.T).T.reshape(*v.shape[:-1], mdp.states, mdp.actions)
-    return np.einsum("...sat,...t->...sa", mdp.P, v)
+    return numbers.weighted_sum(mdp.P, v[..., None, None, :])
 
 
 def q_values(mdp: MDP, v: Array) -> Array:
@@ -85,7 +88,7 @@ def soft_bellman(mdp: MDP, v: Array, temperature: Array) -> Array:
 def transition_matrix(mdp: MDP, policy: Array) -> Array:
     """The Markov chain of a policy. It is sparse if the model is."""
     if not mdp.is_sparse:
-        return np.einsum("...sat,...sa->...st", mdp.P, policy)
+        return numbers.weighted_sum(mdp.P.swapaxes(-1, -2), policy[..., None, :])
     from scipy import sparse
 
     states, actions = np.nonzero(policy)
@@ -140,17 +143,24 @@ def last(iterates: Iterable[Item]) -> Item:
 
 
 def optimal_values(mdp: MDP) -> Array:
-    """V* by policy iteration. Value iteration in floats supplies a first policy that is usually optimal already."""
-    rough = mdp.to_floats()
+    """V* by policy iteration."""
+    v = last(policy_iterates(mdp, numbers.one_hot(_likely_actions(mdp), mdp.actions, mdp.R)))[1]
+    return enclosure(mdp, v, bellman(mdp, v)) if numbers.has_balls(mdp.R) else v  # balls may hide a better action
+
+
+def _likely_actions(mdp: MDP) -> Array:
+    """A first policy from floats, which is usually optimal already. A large exact model is worth a better guess."""
+    rough, large = mdp.to_floats(), mdp.states > 8
     with np.errstate(all="ignore"):
+        if large and mdp.is_exact:
+            return q_values(rough, optimal_values(rough)).argmax(axis=-1)
         q, actions = rough.R, np.empty(0, dtype=int)
-        for _ in range(mdp.states if mdp.states > 8 else 2):
+        for _ in range(mdp.states if large else 2):
             q = q_bellman(rough, q)
             previous, actions = actions, q.argmax(axis=-1)
             if np.array_equal(previous, actions):
                 break
-    v = last(policy_iterates(mdp, numbers.one_hot(actions, mdp.actions, mdp.R)))[1]
-    return enclosure(mdp, v, bellman(mdp, v)) if numbers.has_balls(mdp.R) else v  # balls may hide a better action
+    return actions
 
 
 def enclosure(mdp: MDP, v: Array, backed_up: Array) -> Array:

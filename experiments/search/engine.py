@@ -76,9 +76,8 @@ class Search:
     def round(self, index: int) -> Round:
         most = int(min(self.instances / _LEAST_ROUNDS, 10**9))
         recipe = recipes(self.seed)[index % RECIPES]
-        return Round(
-            self.space, recipe, self.seed, index, most, self.deadline, index < 2 or index % 8 == 7, self.tabulating
-        )
+        confirming = index % 16 == 0 if self.space.is_large_and_open else index < 2 or index % 8 == 7
+        return Round(self.space, recipe, self.seed, index, most, self.deadline, confirming, self.tabulating)
 
 
 def run(searches: Sequence[Search], workers: Workers, after_round: Callable[[Search], None] = lambda _: None) -> None:

@@ -44,7 +44,7 @@ def polished(space: Space, witness: Instance, seed: int, deadline: float = math.
     if "gamma" in space.free and witness.values["gamma"][0] == 0:  # true, but it looks like a quibble
         witness = simplest(witness, look(space, *_no_larger(witness), "gamma == 1/2", rounds=[1]))
     for index, setting in zip(range(_LOOKS), cycle(_plainer_settings(space, witness))):
-        if _longest(space, witness) > _SHORT and witness.values["P"].size <= _SMALL_KERNEL:
+        if witness.values["P"].size <= _SMALL_KERNEL and _longest(space, witness) > _SHORT:
             witness = simplest(witness, look(space, *_no_larger(witness), *setting, rounds=[4 * index + 1]))
     return witness
 
@@ -80,7 +80,7 @@ def _shortened(space: Space, witness: Instance, deadline: float) -> Instance:
     effort = 500 if witness.values["P"].size <= _SMALL_KERNEL else 4000
     witness = shrink(space, witness, _refutes, effort, deadline)
     rewards = _rewards(space)
-    if _longest(space, witness) <= _SHORT or witness.values["P"].size > _SMALL_KERNEL or not rewards:
+    if witness.values["P"].size > _SMALL_KERNEL or _longest(space, witness) <= _SHORT or not rewards:
         return witness
     plain = witness
     for state, action, other in np.ndindex(witness.sizes["S"], witness.sizes["A"], witness.sizes["A"]):
@@ -119,7 +119,7 @@ def _narrowed(space: Space, *assumptions: str) -> Space:
 
 
 def _longest(space: Space, instance: Instance) -> int:
-    return max((len(str(number)) for name in space.free for number in instance.values[name].flat), default=0)
+    return max((len(str(x)) for name in space.free for x in filter(None, instance.values[name].flat)), default=0)
 
 
 def _into_unit_range(space: Space, witness: Instance, rewards: list[str], fill: bool = False) -> Iterator[Instance]:

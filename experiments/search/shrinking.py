@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import product
+from itertools import product, takewhile
 
 import numpy as np
 from flint import fmpq
@@ -32,14 +32,17 @@ def shrink(
     repairs, left = plan_repairs(space), float(effort)
     weight = space.statement.cost**0.5 * max(1, len(space.statement.terms) * (1 + len(repairs)) / 40)
 
+    def spent() -> bool:
+        return left <= 0 or time.time() > deadline
+
     def first_simpler(candidates: Iterable[Instance], than: Instance) -> Instance | None:
         nonlocal left
         bar = complexity(space, than)
-        for candidate in candidates:
-            if left <= 0 or time.time() > deadline:
-                break
+        for candidate in takewhile(lambda _: not spent(), candidates):
+            size = candidate.values["P"].size
+            left -= size / 30_000  # for measuring it
             if complexity(space, candidate) < bar:
-                left -= weight * (1 + candidate.values["P"].size / 1500)
+                left -= weight * (1 + size / 1500)
                 candidate, judgement = judged(space, repairs, candidate)
                 if keeps(judgement) and complexity(space, candidate) < bar:
                     return candidate
@@ -49,8 +52,8 @@ def shrink(
         start = instance
         while smaller := first_simpler(_smaller(space, instance), instance):
             instance = smaller
-        for edit in _edits(space, instance):
-            instance = (left > 0 and first_simpler(edit(instance), instance)) or instance
+        for edit in takewhile(lambda _: not spent(), _edits(space, instance)):
+            instance = first_simpler(edit(instance), instance) or instance
         if instance is start:
             return instance
 

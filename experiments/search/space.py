@@ -32,6 +32,7 @@ _LARGE = (8, 14, 32, 12, 48, 24, 64, 16, 100, 40, 160)
 _ATTEMPTS = 200  # at sizes that meet the assumptions on several axes at once
 _EXACT_ZERO = numbers.exact([0])
 LAP = len(_LADDER)
+_MANY_STATES = 40
 _MANY_ACTIONS = (6, 12, 30, 70)
 
 
@@ -78,6 +79,13 @@ class Space:
     def is_single_instance(self) -> bool:
         drawn = isinstance(self.case.model, Family) and self.statement.involves_model
         return not (self.free or drawn or set(self.statement.axes) - self.fixed_sizes.keys())
+
+    @cached_property
+    def is_large_and_open(self) -> bool:
+        """Whether an exact evaluation always takes longer than a round, and no assumption narrows the search."""
+        states = "S" in self.statement.axes and (self.fixed_sizes.get("S") or min(self._allowed["S"], default=0))
+        sides = (side for each in self.statement.assumptions for side in (each.left, each.right))
+        return states > _MANY_STATES and not any(depends_on(side) & self.free.keys() for side in sides)
 
     @cached_property
     def obstacle(self) -> str | None:

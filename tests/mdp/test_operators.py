@@ -39,3 +39,19 @@ def test_overlapping_balls_have_a_maximum_but_no_argmax():
 @pytest.mark.parametrize(("given", "text"), [(0.1, "1/10"), ("-2.5e-1", "-1/4"), (" 3 / 6 ", "1/2"), (np.int8(3), "3")])
 def test_a_rational_is_read_as_it_is_written(given, text):
     assert str(numbers.rational(given)) == text
+
+
+@pytest.mark.parametrize("family", ["garnet", "dirichlet"])
+def test_large_exact_sums_equal_the_sums_written_out(family):
+    mdp, rng = random_mdp(family, 12, 3, seed=2).to_exact(), np.random.default_rng(0)
+    v = numbers.exact(rng.integers(-9, 9, 12)) / numbers.exact(rng.integers(1, 30, 12))
+    policy = numbers.exact([["1/3", "0", "2/3"]] * 12)
+    assert (operators.expected_next(mdp, v) == (mdp.P * v).sum(axis=2)).all()
+    assert (operators.transition_matrix(mdp, policy) == (mdp.P * policy[..., None]).sum(axis=1)).all()
+    optimum = operators.optimal_values(mdp)
+    assert ((mdp.R + mdp.gamma * (mdp.P * optimum).sum(axis=2)).max(axis=1) == optimum).all()
+
+
+def test_a_weight_that_may_be_zero_is_not_passed_over():
+    weights = np.array([[arb(0, 1)] * 200], dtype=object)
+    assert numbers.weighted_sum(weights, numbers.exact(np.ones(200)))[0].contains(arb(199))

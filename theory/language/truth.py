@@ -106,5 +106,5 @@ def _in_domain(entry: Input, instance: Instance, statement: Statement) -> bool:
         case Domain.COUNT:
             return all(count >= 0 and count.q == 1 for count in x.flat)
         case Domain.SIMPLEX:
-            return bool(np.all(x >= 0) and np.all(numbers.total(x) == 1))
+            return bool(np.all(x[x.nonzero()] >= 0) and np.all(numbers.total(x) == 1))
     return True
