@@ -1,6 +1,7 @@
 """The grader's fairness over many seeds, and its speed beside otter-grader.
 
 python benchmarks/grading.py fairness [--seeds 10]
+python benchmarks/grading.py commands [--students 200]  # each assignment, on one submission and on a class
 python benchmarks/grading.py speed [--otter PYTHON]     # the Python of an environment with otter-grader and numpy
 """
 
@@ -22,6 +23,7 @@ from bellmark.grading.marking import Paper, mark
 from bellmark.grading.sandbox import Sandbox
 from bellmark.grading.submissions import Submission
 
+BELLMARK = Path(sys.executable).with_name("bellmark")
 SOLUTIONS = Path(__file__).parents[1] / "tests" / "grading" / "solutions"
 
 _OTTER_TEST = """
@@ -68,15 +70,34 @@ def fairness(assignments: list[str], seeds: int) -> int:
     return bool(unfair)
 
 
-def speed(scratch: Path, students: int, jobs: int, otter: str | None) -> int:
-    """Half of the class is right, in all the styles, and the other half has the planted bugs, one of which hangs."""
-    codes = solutions("planning")
+def _download(scratch: Path, assignment: str, students: int) -> tuple[Path, list[str]]:
+    """A class's zip and its correct solutions. Half are right, in all the styles, and half have the planted bugs."""
+    codes = solutions(assignment)
     right, wrong = ([code for name, code in codes.items() if ("." in name) == kind] for kind in (False, True))
-    handed_in = list(islice((code for pair in zip(cycle(right), cycle(wrong)) for code in pair), students))
+    handed_in = islice((code for pair in zip(cycle(right), cycle(wrong)) for code in pair), students)
     with zipfile.ZipFile(download := scratch / "class.zip", "w") as archive:
         for number, code in enumerate(handed_in):
             archive.writestr(f"student{number}.py", code)
-    command = [Path(sys.executable).with_name("bellmark"), "grade", "planning", download, "--jobs", str(jobs)]
+    return download, right
+
+
+def commands(scratch: Path, assignments: list[str], students: int) -> int:
+    print(f"seconds of CPU for: assignment, grade of one correct file, grade of {students} with --out")
+    for name in assignments:
+        download, right = _download(scratch, name, students)
+        (one := scratch / "one.py").write_text(right[0], encoding="utf-8")
+        runs = (
+            ["assignment", name, "--out", scratch / name],
+            ["grade", name, one],
+            ["grade", name, download, "--jobs", "1", "--out", scratch / name / "marks"],
+        )
+        print(f"{name:14}", *(f"{_seconds([BELLMARK, *run])[1]:6.2f}" for run in runs))
+    return 0
+
+
+def speed(scratch: Path, students: int, jobs: int, otter: str | None) -> int:
+    download, right = _download(scratch, "planning", students)
+    command = [BELLMARK, "grade", "planning", download, "--jobs", str(jobs)]
     wall, ours = _seconds([*command, "--out", scratch / "out"])
     print(f"bellmark: {students} submissions in {wall:.1f} s with {jobs} jobs; {ours / students:.2f} s of CPU each")
     if otter:
@@ -113,7 +134,7 @@ def _seconds(command: list) -> tuple[float, float]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("measure", choices=["fairness", "speed"])
+    parser.add_argument("measure", choices=["fairness", "commands", "speed"])
     parser.add_argument("--assignments", nargs="+", default=built_in_names())
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--students", type=int, default=200)
@@ -123,4 +144,6 @@ if __name__ == "__main__":
     if options.measure == "fairness":
         sys.exit(fairness(options.assignments, options.seeds))
     with tempfile.TemporaryDirectory() as folder:
+        if options.measure == "commands":
+            sys.exit(commands(Path(folder), options.assignments, options.students))
         sys.exit(speed(Path(folder), options.students, options.jobs, options.otter))

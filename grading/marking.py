@@ -1,5 +1,6 @@
 """Marks one submission: each question in a child of its own, with the judging done here."""
 
+import sysconfig
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ _MISTAKES = {
     "undecided": "could not be judged",
     "NotImplementedError": "not attempted",
 }
+_FROM_THE_SANDBOX = ("raises PermissionError", "raises FileNotFoundError", "raises MemoryError")
 _REMEMBERS = (
     "As the first call, this one is right. It goes wrong after other calls, so look for something that is kept "
     "between them, such as a global variable or a default argument."
@@ -83,18 +85,28 @@ def mark(sandbox: Sandbox, assignment: Assignment, papers: list[Paper], submissi
         questions.append(marks)
         if len(rivals) > 1:
             notes.append(f"{len(rivals)} files answer {name}. As one student's, the best counts of {', '.join(tried)}.")
-        if marks.mistake == _MISTAKES["undecided"]:
-            notes.append(f"{name} could not be judged, and needs a mark from the teacher.")
-        if marks.mistake == _MISTAKES["missing"] and (other := submission.misspelling(name, asked)):
-            notes.append(f"{name} was not found, but there is a {other}.")
-        if absent and marks.mistake:
-            notes.append(f"{name} may have failed only because the grader does not have {absent}.")
+        notes += _doubts(marks, submission, asked, absent)
     score = round(sum(marks.score for marks in questions), 6)
     status = "graded" if submission.files else "unreadable" if submission.handed_in else "missing"
     notes += [submission.problem] if submission.problem else []
     return Marked(
         submission.student, score, assignment.max_score, questions, status, submission.site_id, submission.late, notes
     )
+
+
+def _doubts(marks: Marks, submission: Submission, asked: list[str], absent: str) -> Iterator[str]:
+    """Why the teacher should look at a loss of marks: its cause may lie outside the mathematics."""
+    name = marks.name
+    if marks.mistake == _MISTAKES["undecided"]:
+        yield f"{name} could not be judged, and needs a mark from the teacher."
+    elif marks.mistake == _MISTAKES["missing"] and (other := submission.misspelling(name, asked)):
+        yield f"{name} was not found, but there is a {other}."
+    elif marks.mistake == _MISTAKES["missing"] and submission.candidates(name):
+        yield f"{name} is mentioned, but could not be loaded in Python {sysconfig.get_python_version()}."
+    elif marks.mistake and absent:
+        yield f"{name} may have failed only because the grader does not have {absent}."
+    elif marks.mistake in _FROM_THE_SANDBOX:
+        yield f"{name} {marks.mistake}, which may be the sandbox's doing."
 
 
 def _marks(paper: Paper, program: Program) -> Marks:

@@ -23,6 +23,7 @@ _HEADER_WITHIN = 30  # rows
 _NAMES = ("student", "fullname", "name")
 _SURNAMES = ("lastname", "surname")
 _LOGINS = ("sisloginid", "sisuserid", "emailaddress", "email", "username", "login", "idnumber", "studentid")
+_DECORATION = re.compile(r"(?i)^\s*assignment: |\((\d+|real)\)\s*$")
 _KNOWN = {*_NAMES, *_SURNAMES, *_LOGINS, "firstname", "id", "identifier", "section", "grade"}
 
 
@@ -48,18 +49,19 @@ class Roster:
         self.keys = list(map(_plain, self.header))
         self.site = "moodle" if "identifier" in self.keys else "canvas" if {"id", "section"} <= {*self.keys} else ""
         self.notes: list[str] = []
+        self._has_strays = False  # submissions that match nobody, but may be somebody's
         self.column = self._grade_column([column] if column else ["Grade"] if self.site == "moodle" else titles)
         self.people = [person for row in range(len(self.rows)) if (person := self._person(row))]
         if not self.people:
             raise InputError(f"{path} lists no students")
-        self._maxima = [self._maximum(person) for person in self.people]
+        self.maximum = self._maximum()
 
     def _cell(self, row: int, *keys: str) -> str:
         return next((self.rows[row][self.keys.index(key)].strip() for key in keys if key in self.keys), "")
 
     def _grade_column(self, titles: Sequence[str]) -> int:
         """Canvas ends a title with the assignment's number, and Moodle's gradebook with the kind of grade."""
-        bare = [_plain(re.sub(r"^Assignment: |\s*\((\d+|Real)\)\s*$", "", title)) for title in self.header]
+        bare = [_plain(_DECORATION.sub("", unicodedata.normalize("NFKC", title))) for title in self.header]
         for title in map(_plain, titles):
             found = [i for i, key in enumerate(self.keys) if key == title] or [
                 i for i, k in enumerate(bare) if k == title
@@ -89,11 +91,12 @@ class Roster:
     def _is_points_row(self, row: int) -> bool:
         return "pointspossible" in map(_plain, self.rows[row])
 
-    def _maximum(self, person: Person) -> float | None:
+    def _maximum(self) -> float | None:
         """What the assignment is worth on the site, if the file says."""
-        stated = [row[self.column] for at, row in enumerate(self.rows[:5]) if self._is_points_row(at)]
-        text = self._cell(person.row, "maximumgrade") or "".join(stated[:1]).strip()
-        if text and not re.fullmatch(r"\d+([.,]\d+)?", text):
+        stated = [self._cell(person.row, "maximumgrade") for person in self.people]
+        stated += [row[self.column].strip() for at, row in enumerate(self.rows[:5]) if self._is_points_row(at)]
+        text = next(filter(None, stated), "")
+        if text and not re.fullmatch(r"(?i)\d+([.,]\d+)?(e\+?0?\d)?", text):
             raise InputError(f"{self.path}: the column {self.header[self.column]!r} is worth {text!r}, not a number")
         return float(text.replace(",", ".") or 0) or None
 
@@ -108,22 +111,24 @@ class Roster:
             if person and person not in found:
                 found[person] = each
             else:
+                self._has_strays |= bool(each.files) and not (by_id and each.site_id) and not person
                 each.notes.append("It matches no row of the roster, or not one alone, and is not in the gradebook.")
         return [found.get(person) for person in self.people]
 
     def filled(self, marks: Sequence[Marked], whole_class: bool) -> bytes:
         """`marks` has an entry for each person. An excuse stays, and so does a grade where nothing was graded.
 
-        Only when the `whole_class` was graded does a missing submission get 0.
+        A missing submission gets 0 only if the `whole_class` was graded, and no stray one may be theirs.
         """
         rows = [list(row) for row in self.rows]
-        for person, marked, maximum in zip(self.people, marks, self._maxima, strict=True):
+        scale = self.maximum / marks[0].max_score if self.maximum and marks[0].max_score else 1
+        for person, marked in zip(self.people, marks, strict=True):
             row = rows[person.row]
             before = row[self.column].strip().strip("-")
-            is_elsewhere = marked.status == "missing" and not whole_class
-            if before.upper() == "EX" or (before and marked.status != "graded") or is_elsewhere:
+            may_be_elsewhere = marked.status == "missing" and (self._has_strays or not whole_class)
+            if before.upper() == "EX" or (before and marked.status != "graded") or may_be_elsewhere:
                 continue
-            score = points_text(marked.score * (maximum / marked.max_score if maximum and marked.max_score else 1))
+            score = points_text(marked.score * scale)
             row[self.column] = score.replace(".", ",") if "," in self._cell(person.row, "maximumgrade") else score
             if "feedbackcomments" in self.keys and not self._cell(person.row, "feedbackcomments"):
                 row[self.keys.index("feedbackcomments")] = _comment(marked)

@@ -138,11 +138,15 @@ def test_the_teacher_is_asked_where_a_zero_may_be_unfair(quick, answer, marked):
     codes = {
         "misspelt": answer.replace("def sweep", "def Sweep"),
         "library": answer.replace("return (R + gamma * P @ v).max(axis=1)", "import tensors; return tensors.max(v)"),
+        "data": answer.replace("return (R + gamma * P @ v).max(axis=1)", "open('settings.json')"),
+        "method": f"class Planner:\n    def sweep(self): pass\n{answer[answer.index('def improve') :]}",
         "left out": answer.replace("def sweep", "def helper"),
     }
-    misspelt, library, left_out = (each.notes for each in marked(load_assignment(quick), codes))
+    misspelt, library, data, method, left_out = (each.notes for each in marked(load_assignment(quick), codes))
     assert "there is a Sweep" in misspelt[0]
     assert "does not have tensors" in library[0]
+    assert "may be the sandbox's doing" in data[0]
+    assert "could not be loaded" in method[0]
     assert not left_out
     theory = only("theory", "convergent_steps")
     for each in marked(theory, {"a": 'convergent_steps = "1/2n"', "b": "convergent_steps = lambda n: 1/n"}):

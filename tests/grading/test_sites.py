@@ -23,7 +23,7 @@ CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (5),Homework 1 (77)
 """
 
 MOODLE = """\ufeffIdentifier,"Full name",Status,Grade,"Maximum Grade","Last modified (grade)","Feedback comments"
-"Participant 7","Ann Doe",Submitted,,100.00,-,
+"Participant 7","Ann Doe",Submitted,,,-,
 "Participant 8","Ann Doe",Submitted,,100.00,-,
 "Participant 9","Cy Poe","No submission",55.00,100.00,-,
 """
@@ -62,6 +62,12 @@ def test_late_work_graded_alone_costs_nobody_their_marks(quick, files, answer, t
     assert [row[6] for row in rows(out / "canvas.csv")[3:]] == ["", "1.00", "50", "EX"]
 
 
+def test_nobody_gets_zero_while_their_file_may_be_one_that_matched_no_name(quick, files, answer, tmp_path):
+    roster = files({"r.csv": "Name\nAnn Doe\nBob Roe\n"}, "site") / "r.csv"
+    grade(quick, files({"ann_doe.py": answer, "bobby.py": answer}), tmp_path / "out", roster=roster, trust=True)
+    assert rows(tmp_path / "out" / "roster.csv")[1:] == [["Ann Doe", "10"], ["Bob Roe", ""]]
+
+
 def test_the_roster_of_another_class_is_refused(quick, files, answer, tmp_path):
     roster = files({"export.csv": CANVAS}, "site") / "export.csv"
     with pytest.raises(InputError, match="such as 'zed'"):
@@ -93,9 +99,10 @@ def test_any_list_of_names_serves_as_a_roster(files, text):
 
 
 def test_an_export_that_went_through_a_spreadsheet_is_read_alike(files):
-    text = "ID,Section,HW (7),Student\n,,50,Points Possible\n11.0,S1,,Ann\n,,12,Total\n"
+    text = "ID,Section,HW \uff087\uff09,Student\n,,5.0E+01,Points Possible\n11.0,S1,,Ann\n,,12,Total\n"
     roster = Roster(files({"r.csv": text}) / "r.csv", ["hw"])
     assert [(person.name, person.site_id) for person in roster.people] == [("Ann", "11")]
+    assert (roster.column, roster.maximum) == (2, 50)
 
 
 def test_a_name_that_two_people_share_matches_neither(files):

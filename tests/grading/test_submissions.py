@@ -20,7 +20,7 @@ parser.add_argument("--axis", default=1)
 options, OFFSET = parser.parse_args(), 0
 
 def sweep(P, R, gamma, v):
-    print(colours.RED + "sweep", f"{colours.width() / 2:.1f}")
+    print(colours.RED + "sweep", f"{-colours.width() / 2:.1f}", len(colours.ALL))
     return np.array([max(row) for row in tqdm(iterable=table(P, R, gamma, v))]) + OFFSET
 
 def improve(P, R, gamma, v):
@@ -66,7 +66,9 @@ def test_work_is_taken_as_it_is_really_handed_in(quick, files, answer):
     folder = files(
         {
             "windows.PY": b"\xef\xbb\xbf# caf\xe9\r\n" + answer.replace("\n", "\r\n").encode(),
-            "renamed.py.txt": answer.replace(".max(axis=1)", ".max(axis=1, initial=np.NINF).astype(np.float)"),
+            "renamed.py.txt": answer.replace(
+                ".max(axis=1)", ".max(axis=1, initial=np.NINF).astype(np.float).astype(np.longdouble)"
+            ),
             "magics.ipynb": notebook(
                 "%matplotlib inline\n!pip install gym\nfiles = !ls\nnp.max?\npip install x",
                 "%%bash\nexit 1",
@@ -77,6 +79,10 @@ def test_work_is_taken_as_it_is_really_handed_in(quick, files, answer):
                 "for i in range(2):\n    %time display(i\n        % 2)",
             ),
             "written.ipynb": notebook(f"%%writefile tables.py\n{helper}", f"from tables import table\n{helped}"),
+            "rebound/a.ipynb": notebook(
+                "%run tables.py", helped.replace("return", "max([1]); return"), "table = max = 0"
+            ),
+            "rebound/tables.py": helper,
             "keywords.py": answer.replace("gamma, v)", "gamma, *, v)") + "from model_answers import sweep",
             "exported.py": f"get_ipython().run_line_magic('a', 'b')\n{answer}",
             "demos.py": f"import os\nos._exit(0)\n{answer}\nwhile True:\n    pass\nsweep = 3\ninput()",
@@ -97,7 +103,8 @@ def test_work_is_taken_as_it_is_really_handed_in(quick, files, answer):
     )
     marked = grade(quick, folder, trust=True).submissions
     students = (
-        "demos,exported,keywords,magics,nested,relative,renamed,script,split,tarred,windows,with starter,written,zipped"
+        "demos,exported,keywords,magics,nested,rebound,relative,renamed,script,split,tarred,windows,"
+        "with starter,written,zipped"
     )
     assert {each.student: each.score for each in marked} == dict.fromkeys(students.split(","), 10)
 

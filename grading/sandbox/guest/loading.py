@@ -48,24 +48,26 @@ class Loader:
 
     def _run(self, module: ModuleType, wanted: str | None = None) -> None:
         filename = str(module.__file__)
-        steps, self.guarded[filename], errors = source.read(Path(filename).read_text("utf-8"), filename, wanted)
+        text = Path(filename).read_text("utf-8")
+        steps, self.guarded[filename], called, errors = source.read(text, filename, wanted)
         for line, message in errors:
             self._note(f"{self._place(filename, line)}: SyntaxError: {message}")
         namespace = vars(module)
         namespace["__builtins__"] = self.builtins
+        functions = {name: self.builtins.get(name) for name in called} | ({wanted: None} if wanted else {})
         for line, code, essential in steps:
             place = self._place(filename, line)
             if place in self.skipped or (self.only_essentials and not essential):
                 continue
             self.announce(at=place, essential=essential)
-            function = namespace.get(wanted or "")
             try:
                 exec(code, namespace)
             except BaseException as error:
                 if essential:
                     self._note(self.explain(error))
-            if wanted and _does_work(function) and not _does_work(namespace.get(wanted)):
-                namespace[wanted] = function  # a demonstration or an absent module took the function's name
+            functions |= {name: namespace[name] for name in functions if _does_work(namespace.get(name))}
+        # A demonstration or an absent module may have taken a function's name, as in `sum = 0`.
+        namespace |= {name: each for name, each in functions.items() if name in namespace and _does_work(each)}
 
     def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         top = name.partition(".")[0]

@@ -15,6 +15,7 @@ MAX_REPAIRS = 200
 
 _MAGIC = re.compile(r"(\s*)(?:[\w, ]+=\s*)?[%!?]|(\s*)[\w.]+\?+\s*$|(\s*)(?:pip3?|conda|cd|ls) ")
 _TIMED = re.compile(r"(\s*)%time\s+(.*)")
+_RUN = re.compile(r"%run\s+(?:-i\s+)?(?:\S*/)?([^\W\d]\w*)(?:\.py)?\s*$")
 _WRITES_A_MODULE = re.compile(r"\s*%%(?:write)?file[ \t]+(?:\S*/)?(\w+\.py)[ \t]*\n(.*)", re.DOTALL)
 _MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
 _STARTS_A_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
@@ -27,10 +28,14 @@ class Step(NamedTuple):
 
 
 class Source(NamedTuple):
-    """`guarded` has the lines of imports inside a `try`. `errors` has the line and message of each syntax error."""
+    """`guarded` has the lines of imports inside a `try`, and `called` the names that are called anywhere.
+
+    `errors` has the line and message of each syntax error.
+    """
 
     steps: list[Step]
     guarded: set[int]
+    called: set[str]
     errors: list[tuple[int, str]]
 
 
@@ -56,9 +61,11 @@ def read(text: str, filename: str, wanted: str | None) -> Source:
         for node, code in compiled.items()
         if node in needed or node not in for_scripts
     ]
-    attempts = [part for node in nodes for part in ast.walk(node) if isinstance(part, ast.Try) and part.handlers]
+    parts = [part for node in nodes for part in ast.walk(node)]
+    called = {part.func.id for part in parts if isinstance(part, ast.Call) and isinstance(part.func, ast.Name)}
+    attempts = [part for part in parts if isinstance(part, ast.Try) and part.handlers]
     guarded = {line for each in attempts for line in range(each.lineno, (each.body[-1].end_lineno or 0) + 1)}
-    return Source(steps, guarded, errors)
+    return Source(steps, guarded, called, errors)
 
 
 def written_files(text: str) -> Iterator[tuple[str, str]]:
@@ -84,6 +91,8 @@ def _parsed(first: int, lines: list[str], errors: list[tuple[int, str]]) -> list
             at = min(error.lineno or 1, len(lines)) - 1
             if timed := _TIMED.match(lines[at]):
                 lines[at] = timed[1] + timed[2]
+            elif run := _RUN.match(lines[at]):
+                lines[at] = f"from {run[1]} import *"
             elif magic := _MAGIC.match(lines[at]):
                 lines[at] = (magic[1] or magic[2] or magic[3] or "") + "pass"
             else:

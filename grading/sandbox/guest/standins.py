@@ -43,11 +43,18 @@ class StandIn:
         operation, count = caller.f_code.co_code[caller.f_lasti : caller.f_lasti + 2]
         return iter([self] * count if dis.opname[operation] == "UNPACK_SEQUENCE" else self._items)
 
-    def __getitem__(self, _: Any) -> Any:
+    def __getitem__(self, _: Any = None) -> Any:
         return self
 
     # As in `Fore.RED + "done"`. There are no comparisons, so no loop can be ended by a stand-in.
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __getitem__
+    __neg__ = __abs__ = __getitem__
+
+    def __len__(self) -> int:
+        return 0
+
+    def __bool__(self) -> bool:
+        return True  # which ends a demonstration's `while not done`
 
     def __format__(self, _: str) -> str:
         return self._name
