@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..mdp import MDP, numbers, random_mdp
+from ..mdp import MDP, random_mdp
 from ..theory import Case, Claim, Statement
-from ..theory.chart import Chart, Series
+from ..theory.chart import Chart, Series, shortened
 from ..theory.language import Instance
 from ..theory.language.terms import Domain
 from ..theory.language.vocabulary import MODEL
@@ -21,7 +21,7 @@ _RANGES = {
     Domain.REAL: np.geomspace(0.001, 10, 41),
 }
 _FEWEST_POINTS = 3
-_EXAMPLE = "grid:states=64,gamma=0.9"
+_GRID_STATES = 64
 
 
 def charts_of(claim: Claim, searches: Sequence[Search], seed: int) -> list[Chart]:
@@ -40,7 +40,7 @@ def _scatter(searches: Sequence[Search]) -> Chart | None:
     pairs = [pair for search in searches for pair in search.tally.sample if min(pair) > 1e-9 and max(pair) < 1e9]
     if len(pairs) < _FEWEST_POINTS:
         return None
-    bounds, measured = (_short(column) for column in zip(*pairs, strict=True))
+    bounds, measured = (shortened(column) for column in zip(*pairs, strict=True))
     ends = [min(bounds), max(bounds)]
     series = [Series("equality", ends, ends, "bound"), Series("random instances", bounds, measured, "points")]
     caption = "The measured side against its bound, on some of the instances drawn. None may lie above the line."
@@ -50,7 +50,7 @@ def _scatter(searches: Sequence[Search]) -> Chart | None:
 def _along(statement: Statement, variable: str, case: Case) -> Chart | None:
     """Both sides as one variable runs over its range, with vectors at 0 and policies and distributions uniform."""
     own = isinstance(case.model, MDP) and not case.free
-    model = case.model.to_floats() if own and isinstance(case.model, MDP) else random_mdp("grid", 64)
+    model = case.model.to_floats() if own and isinstance(case.model, MDP) else random_mdp("grid", _GRID_STATES)
     domain = statement.inputs[variable].domain
     sizes = dict.fromkeys(statement.axes, 8) | {"S": model.states, "A": model.actions}
     values = {name: getattr(model, name)[None] for name in MODEL}
@@ -65,13 +65,10 @@ def _along(statement: Statement, variable: str, case: Case) -> Chart | None:
     if kept.sum() < _FEWEST_POINTS or not seen.any():
         return None
     x = _RANGES[domain]
-    series = [Series("bound", _short(x[kept]), _short(large[kept]), "bound")]
-    series.append(Series("measured", _short(x[seen]), _short(small[seen])))
-    caption = f"Both sides on {case.name if own else _EXAMPLE}, with any vector at 0 and any policy uniform."
+    series = [Series("bound", shortened(x[kept]), shortened(large[kept]), "bound")]
+    series.append(Series("measured", shortened(x[seen]), shortened(small[seen])))
+    grid = f"a grid of {_GRID_STATES} states" + f" at γ = {model.gamma}" * (variable != "gamma")
+    caption = f"Both sides on {case.name if own else grid}, with any vector at 0 and any policy uniform."
     if seen.sum() < kept.sum():
         caption += " Where the measured line is missing, it is 0."
     return Chart(caption, variable, "value", series, log_x=domain == Domain.REAL, log_y=logarithmic)
-
-
-def _short(column: Sequence[float]) -> list[float]:
-    return [float(f"{x:.5g}") for x in numbers.floats(column)]

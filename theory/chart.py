@@ -1,9 +1,15 @@
 """The data of a plot. Results carry it, so that a report is drawn without computing anything."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from ..mdp.display import Displayed
+
+
+def shortened(numbers: Iterable[float]) -> list[float]:
+    """As many digits as a plot can show."""
+    return [float(f"{x:.5g}") for x in numbers]
 
 
 @dataclass(frozen=True)

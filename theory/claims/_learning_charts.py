@@ -11,25 +11,21 @@ from ...mdp.numbers import Array
 from ...solvers.learning import robbins_monro, synchronous_q_learning, td
 from ...solvers.learning.running import checkpoints
 from ...solvers.schedule import schedule
-from ..chart import Chart, Series
+from ..chart import Chart, Series, shortened
 from ..schedules.recursions import Setting, sandwich_bound
 from ..words.linear_td import td_matrix
 from ..words.td_moments import mean_squared_errors
 from ._baird import FEATURES, baird
 
 
-def _numbers(x: Sequence[float] | Array) -> list[float]:
-    return [float(f"{entry:.5g}") for entry in x]
-
-
 def _line(label: str, x: Sequence[int] | Array, y: Array, role: Literal["measured", "bound"] = "measured") -> Series:
-    return Series(label, _numbers(x), _numbers(y), role)
+    return Series(label, shortened(x), shortened(y), role)
 
 
 def _means(label: str, x: Sequence[int], samples: Array) -> Series:
     """With bars of two standard errors. `samples` is (times, runs)."""
     mean, bar = samples.mean(axis=1), 2 * samples.std(axis=1, ddof=1) / np.sqrt(samples.shape[1])
-    return Series(label, _numbers(x), _numbers(mean), "points", _numbers(mean - bar), _numbers(mean + bar))
+    return Series(label, shortened(x), shortened(mean), "points", shortened(mean - bar), shortened(mean + bar))
 
 
 def _batch(mdp: MDP) -> MDP:

@@ -53,7 +53,7 @@ solver_structured_policy = Theorem(
     "A network of two Toeplitz layers",
     "norm(two_layers_output(layer_column, layer_row, point) - times(W, 1 - 2/(exp(2*times(W, point)) + 1))) <= 1e-9",
     let={"W": "toeplitz_matrix(layer_column, layer_row)"},
-    cases=lambda: [Case(f"{size} dimensions", sizes={"dimension": size}) for size in (3, FFT_FROM)],
+    cases=lambda: [Case(f"dimension {size}", sizes={"dimension": size}) for size in (3, FFT_FROM)],
     meaning="The network equals dense matrices with tanh between them, also where it is wide enough to multiply by "
     "the Fourier transform.",
     source=_SOURCE,

@@ -16,7 +16,7 @@ def _dimensions(*sizes: int, zero: tuple[str, ...] = ()) -> list[Case]:
     shapes = {"f_curvature": 2}
     return [
         Case(
-            f"{size} dimensions",
+            f"dimension {size}",
             values={name: np.zeros((size,) * shapes.get(name, 1), dtype=int) for name in zero},
             sizes={"dimension": size},
         )

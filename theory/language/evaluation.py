@@ -67,6 +67,10 @@ class World:
         """Integers or fractions as an array with a batch axis, in this world's kind of number."""
         return numbers.like([x], self.instance.values["gamma"])
 
+    def undefined(self, *shape: int) -> Array:
+        """What a word of this shape returns where it has no value for any instance."""
+        return numbers.only_where(np.zeros(1, dtype=bool), self.constant(np.zeros(shape, dtype=int)))
+
     def shared(self, compute: Callable[..., Shared], *arrays: Array) -> Shared:
         """`compute(world, *arrays)`, once, for several words that report parts of one computation."""
         key = (compute, *map(id, arrays))

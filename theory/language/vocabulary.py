@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ...mdp.discovery import modules_of
 from .terms import Domain, Input, Notation, Word
-from .types import Type
+from .types import INTEGER, Type
 
 Evaluator = TypeVar("Evaluator", bound=Callable[..., Any])
 
@@ -44,6 +44,14 @@ def word(
         return evaluate
 
     return register
+
+
+def axis_length(axis: str, meaning: str, *, typst: str = "", latex: str = "") -> None:
+    """Declares the word for the length of an axis."""
+
+    @word(axis, INTEGER, meaning, typst=typst, latex=latex)
+    def length(world: Any) -> Any:
+        return world.constant(world.instance.sizes[axis])
 
 
 def define(

@@ -7,7 +7,7 @@ from ...mdp.numbers import Array
 from ..language.evaluation import World
 from ..language.terms import Domain
 from ..language.types import INTEGER, POLICY, SCALAR, TABLE, VECTOR, Type
-from ..language.vocabulary import define, variable, word
+from ..language.vocabulary import axis_length, define, variable, word
 
 KERNEL = Type("transition kernel", ("S", "A", "S"), numeric=False)
 
@@ -25,16 +25,8 @@ variable("alpha", SCALAR, Domain.UNIT, "any number in [0, 1]", typst="alpha", la
 variable("c", SCALAR, Domain.REAL, "any real number")
 variable("k", INTEGER, Domain.COUNT, "any integer ≥ 0")
 
-
-@word("S", INTEGER, "the number of states")
-def states(world: World) -> Array:
-    return world.constant(world.instance.sizes["S"])
-
-
-@word("A", INTEGER, "the number of actions")
-def actions(world: World) -> Array:
-    return world.constant(world.instance.sizes["A"])
-
+axis_length("S", "the number of states")
+axis_length("A", "the number of actions")
 
 define("Rmax", SCALAR, "norm(R)", "the largest absolute expected reward", typst='R_("max")', latex=r"R_{\max}")
 
@@ -66,7 +58,9 @@ define("Q(v)", TABLE, "R + gamma*P(v)", "the values of acting once and then rece
 define("L(v)", VECTOR, "best(Q(v))", "the Bellman optimality operator")
 define("L(q)", TABLE, "Q(best(q))", "the optimality operator on Q-values")
 define("L(v, pi)", VECTOR, "mean(Q(v), pi)", "the operator of a policy", typst="L^($pi) ($v)", latex="L^{$pi}($v)")
-define("L(q, pi)", TABLE, "Q(mean(q, pi))", "the same on Q-values", typst="L^($pi) ($q)", latex="L^{$pi}($q)")
+define(
+    "L(q, pi)", TABLE, "Q(mean(q, pi))", "a policy's operator on Q-values", typst="L^($pi) ($q)", latex="L^{$pi}($q)"
+)
 define(
     "greedy(v)",
     POLICY,

@@ -58,7 +58,7 @@ def return_slope(world: World, pi: Array, mu: Array, q: Array) -> Array:
 @word(
     "gain_slope(pi, mu, q)",
     SCALAR,
-    "the same for the average reward, where pi's chain has one closed class",
+    "the symbolic derivative of dot(mu, gain(tilt(pi, t*q))) at t = 0, where pi's chain has one closed class",
     reads=("P", "R"),
     cost=100,
     **_derivative_of("g_($mu) ($pi e^(t $q))", r"g_{$mu}\left($pi\, e^{t $q}\right)"),
@@ -115,7 +115,7 @@ def _declare_second_moment(estimator: str) -> None:
     def second_moment(world: World) -> Array:
         given, dimension, H = world.instance.values, world.instance.sizes["dimension"], hessian(world)
         if dimension > MAX_DIMENSION:
-            return numbers.only_where(np.array([False]), given["smoothing"])
+            return world.undefined()
         arrays = {"c": given["f_constant"], "sigma": given["smoothing"]}
         arrays |= {f"g_{i}": given["f_slope"][:, i] for i in range(dimension)}
         arrays |= {f"H_{i}_{j}": H[:, i, j] for i, j in np.ndindex(dimension, dimension)}

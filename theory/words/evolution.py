@@ -17,8 +17,8 @@ from ...solvers.evolution.directions import DIRECTIONS, hadamard_rows
 from ...solvers.evolution.estimators import ESTIMATORS, gradient_terms
 from ..language.evaluation import World
 from ..language.terms import Domain
-from ..language.types import INTEGER, SCALAR, Type
-from ..language.vocabulary import variable, word
+from ..language.types import SCALAR, Type
+from ..language.vocabulary import axis_length, variable, word
 
 POINT = Type("point", ("dimension",))
 SQUARE = Type("square matrix", ("dimension", "dimension"))
@@ -40,15 +40,8 @@ variable("f_cubic", POINT, Domain.REAL, "F's coefficients of x³", typst="a", la
 variable("f_kink", POINT, Domain.REAL, "F's coefficients of |x|", typst="b", latex="b")
 variable("f_noise", SCALAR, Domain.REAL, "the standard deviation of the noise on F", typst="xi", latex=r"\xi")
 
-
-@word("dimension", INTEGER, "the number of arguments of F", typst="d", latex="d")
-def dimension(world: World) -> Array:
-    return world.constant(world.instance.sizes["dimension"])
-
-
-@word("direction_count", INTEGER, "the number of directions", typst="N", latex="N")
-def direction_count(world: World) -> Array:
-    return world.constant(world.instance.sizes["direction_count"])
+axis_length("dimension", "the number of arguments of F", typst="d", latex="d")
+axis_length("direction_count", "the number of directions", typst="N", latex="N")
 
 
 @word("f_hessian", SQUARE, "the symmetric part of f_curvature", typst="H", latex="H", reads=("f_curvature",))
@@ -178,7 +171,8 @@ for _name in ESTIMATORS:
     _shown = {"typst": f'X_("{_name}") ($directions)', "latex": rf"X_{{\mathrm{{{_name}}}}}($directions)"}
     _meaning = f"the terms of the {_name} estimate of F's smoothed gradient, one for each direction"
     word(f"{_name}_terms(directions)", POINTS, _meaning, **_shown, **_SENSES)(partial(_terms, _name))
-    _meaning = "the same with Gaussian noise on every value of F"
+    _shown = {name: notation.replace("$directions", "$directions, $f_noise") for name, notation in _shown.items()}
+    _meaning = f"the terms of the {_name} estimate, with Gaussian noise on every value of F"
     word(f"{_name}_terms(directions, f_noise)", POINTS, _meaning, random=True, **_shown, **_SENSES)(
         partial(_terms, _name)
     )
@@ -203,7 +197,7 @@ def _power_of_two(size: int) -> bool:
 def hadamard_gram(world: World, directions: Array) -> Array:
     size = directions.shape[-1]
     if not _power_of_two(size):
-        return numbers.only_where(np.array([False]), identity_matrix(world))
+        return world.undefined(size, size)
     rows = hadamard_rows(np.arange(size), numbers.like(np.where(numbers.at_most(-directions, 0), 1, -1), directions))
     return rows @ rows.mT
 

@@ -9,15 +9,12 @@ from ...mdp.numbers import Array
 from ..language.evaluation import World, repeat
 from ..language.terms import Domain
 from ..language.types import INTEGER, POLICIES, POLICY, TABLE, VECTOR, VECTORS
-from ..language.vocabulary import MODEL, variable, word
+from ..language.vocabulary import MODEL, axis_length, variable, word
 
 variable("plan", POLICIES, Domain.SIMPLEX, "any T policies, one for each step", typst="bold(pi)", latex=r"\vec{\pi}")
 variable("errors", VECTORS, Domain.REAL, "any T vectors over states", typst="bold(e)", latex=r"\vec{e}")
 
-
-@word("T", INTEGER, "the length of the sequences, at least 1")
-def steps(world: World) -> Array:
-    return world.constant(world.instance.sizes["T"])
+axis_length("T", "the length of the sequences, at least 1")
 
 
 @word("iterate(v, k)", VECTOR, "L applied k times", typst="L^($k) ($v)", latex="L^{$k}($v)", reads=MODEL)
@@ -25,7 +22,7 @@ def iterate(world: World, v: Array, k: Array) -> Array:
     return repeat(lambda x: operators.bellman(world.mdp, x), v, k)
 
 
-@word("iterate(q, k)", TABLE, "the same on Q-values", typst="L^($k) ($q)", latex="L^{$k}($q)", reads=MODEL)
+@word("iterate(q, k)", TABLE, "L applied k times to Q-values", typst="L^($k) ($q)", latex="L^{$k}($q)", reads=MODEL)
 def iterate_table(world: World, q: Array, k: Array) -> Array:
     return repeat(lambda x: operators.q_bellman(world.mdp, x), q, k)
 
@@ -45,7 +42,7 @@ def iterate_policy(world: World, v: Array, k: Array, pi: Array) -> Array:
 @word(
     "iterate(q, k, pi)",
     TABLE,
-    "the same on Q-values",
+    "a policy's operator applied k times to Q-values",
     typst="(L^($pi))^($k) ($q)",
     latex="(L^{$pi})^{$k}($q)",
     reads=MODEL,

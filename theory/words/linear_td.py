@@ -9,8 +9,8 @@ from ...mdp import MDP, numbers, operators
 from ...mdp.numbers import Array
 from ..language.evaluation import World
 from ..language.terms import Domain
-from ..language.types import INTEGER, SCALAR, VECTOR, Type
-from ..language.vocabulary import MODEL, variable, word
+from ..language.types import SCALAR, VECTOR, Type
+from ..language.vocabulary import MODEL, axis_length, variable, word
 from ._paths import batched
 from .temporal_difference import td_drift
 
@@ -46,9 +46,7 @@ def td_matrix(mdp: MDP, basis: Array, pi: Array, mu: Array) -> Array:
     return _weighted(basis, mu) @ (basis - operators.discounted(mdp, operators.transition_matrix(mdp, pi) @ basis))
 
 
-@word("basis_size", INTEGER, "the number of features", typst="d", latex="d")
-def basis_size(world: World) -> Array:
-    return world.constant(world.instance.sizes["basis_size"])
+axis_length("basis_size", "the number of features", typst="d", latex="d")
 
 
 @word(

@@ -16,10 +16,6 @@ MOST_PLANS = 4096
 MOST_STATES = 40  # for the words whose work grows like S⁴
 
 
-def _undefined(world: World, *shape: int) -> Array:
-    return numbers.only_where(np.zeros(1, dtype=bool), world.constant(np.zeros(shape, dtype=int)))
-
-
 def _chain(world: World, pi: Array) -> long_run.Chain:
     return long_run.Chain(operators.transition_matrix(world.mdp, pi))
 
@@ -57,7 +53,7 @@ def rank(world: World, x: Array) -> Array:
 )
 def limiting_matrix(world: World, pi: Array) -> Array:
     if (states := world.mdp.states) > MOST_STATES:
-        return _undefined(world, states, states)
+        return world.undefined(states, states)
     return np.moveaxis(world.shared(_chain, pi).limit(identity(world)[0][:, None]), 0, -1)
 
 
@@ -83,7 +79,7 @@ def limit(world: World, v: Array, pi: Array) -> Array:
 )
 def ahead(world: World, v: Array, k: Array, pi: Array) -> Array:
     chain = operators.transition_matrix(world.mdp, pi)
-    return repeat(lambda x: np.einsum("...st,...t->...s", chain, x), v, k)
+    return repeat(lambda x: numbers.weighted_sum(chain, x[:, None]), v, k)
 
 
 def _evaluated(world: World, pi: Array) -> tuple[Array, Array]:
@@ -151,7 +147,7 @@ def communicating(world: World) -> Array:
 def diameter(world: World) -> Array:
     mdp = world.mdp
     if mdp.states > MOST_STATES or not (finite := long_run.communicates(mdp)).any():
-        return _undefined(world)
+        return world.undefined()
     times = long_run.travel_times(mdp.replace(P=mdp.P[finite]))
     return numbers.only_where(finite, numbers.largest(numbers.largest(times).T)[finite.cumsum() - 1])
 
@@ -167,7 +163,7 @@ def diameter(world: World) -> Array:
 def row_distance(world: World) -> Array:
     rows = world.mdp.P.reshape(len(world.mdp.P), -1, world.mdp.states)
     if rows.shape[1] > 4 * MOST_STATES:
-        return _undefined(world)
+        return world.undefined()
     furthest = [numbers.largest(numbers.total(abs(rows[:, i:] - rows[:, i, None]))) for i in range(rows.shape[1])]
     return numbers.largest(np.stack(furthest, axis=-1)) / 2
 

@@ -5,8 +5,8 @@ from ...mdp.numbers import Array
 from ...solvers.policy_search import average, gradient, natural, scores
 from ..language.evaluation import World, repeat
 from ..language.terms import Domain
-from ..language.types import INTEGER, POLICY, SCALAR, TABLE, VECTOR, Type
-from ..language.vocabulary import MODEL, define, variable, word
+from ..language.types import POLICY, SCALAR, TABLE, VECTOR, Type
+from ..language.vocabulary import MODEL, axis_length, define, variable, word
 
 FEATURES = Type("table of features", ("S", "A", "feature_count"))
 PARAMETERS = Type("vector of parameters", ("feature_count",))
@@ -19,12 +19,7 @@ variable("features", FEATURES, Domain.REAL, "any features of states and actions"
 variable("parameters", PARAMETERS, Domain.REAL, "any weights of the features", typst="theta", latex=r"\theta")
 variable("parameters2", PARAMETERS, Domain.REAL, "any weights of the features", typst="w", latex="w")
 
-
-@word("feature_count", INTEGER, "the number of features of a state and action", typst="D", latex="D")
-def feature_count(world: World) -> Array:
-    return world.constant(world.instance.sizes["feature_count"])
-
-
+axis_length("feature_count", "the number of features of a state and action", typst="D", latex="D")
 define("advantage(pi)", TABLE, "Q(V(pi)) - V(pi)", "a policy's advantages", typst="A^($pi)", latex="A^{$pi}")
 define(
     "soft_Q(pi, c)",
@@ -132,7 +127,7 @@ def compatible_critic(world: World, pi: Array, mu: Array, features: Array) -> Ar
 @word(
     "softmax_gradient(pi, mu, features)",
     PARAMETERS,
-    "the same in the parameters of a softmax policy with features",
+    "the gradient of dot(mu, V(pi)) in the parameters of a softmax policy with features",
     typst="nabla_($features) J_($mu) ($pi)",
     latex=r"\nabla_{$features} J_{$mu}($pi)",
     **_SOLVES,

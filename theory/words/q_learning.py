@@ -69,7 +69,7 @@ def q_learning(world: World, q: Array, rates: Array, draws: Array) -> Array:
 @word(
     "sarsa(q, pi, rates, draws)",
     TABLE,
-    "the same with the next state valued by pi's actions, not by the best one",
+    "the table after T steps of SARSA from q, which values the next state by pi's actions",
     typst="Q^($pi)_(T) ($q; $rates, $draws)",
     latex=r"Q^{$pi}_T\left($q; $rates, $draws\right)",
     **_ON_A_PATH,

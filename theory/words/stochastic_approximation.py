@@ -35,7 +35,7 @@ def step_mse(world: World, v: Array, u: Array, errors: Array, alpha: Array) -> A
 @word(
     "asynchronous_mse(v, u, errors, alpha, mu)",
     SCALAR,
-    "the same if only one component, drawn from mu, is updated",
+    "E‖·‖₂² after a Robbins–Monro step as in step_mse that updates only one component, drawn from mu",
     typst='upright("MSE")_($alpha)^($mu) ($v -> $u, $errors)',
     latex=r"\mathrm{MSE}_{$alpha}^{$mu}\left($v \to $u, $errors\right)",
 )

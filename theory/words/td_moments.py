@@ -61,14 +61,14 @@ def mean_squared_errors(
 )
 def td_mse(world: World, v: Array, pi: Array, mu: Array, alphas: Array, alpha: Array) -> Array:
     if world.mdp.states > MAX_STATES:
-        return numbers.only_where(np.array([False]), alpha)
+        return world.undefined()
     return operators.last(mean_squared_errors(world.mdp, v, pi, mu, alphas.T, alpha))
 
 
 @word(
     "td_mse_listed(v, pi, mu, alphas, alpha)",
     SCALAR,
-    f"the same by running TD(0) on every path. For (S·A·S)ᵀ ≤ {MAX_PATHS:,}",
+    f"td_mse by running TD(0) on every path. For (S·A·S)ᵀ ≤ {MAX_PATHS:,}",
     typst='upright("MSE")^("paths")_($alpha) ($v, $pi, $mu; $alphas)',
     latex=r"\mathrm{MSE}^{\mathrm{paths}}_{$alpha}\left($v, $pi, $mu; $alphas\right)",
     cost=100,
@@ -77,7 +77,7 @@ def td_mse(world: World, v: Array, pi: Array, mu: Array, alphas: Array, alpha: A
 def td_mse_listed(world: World, v: Array, pi: Array, mu: Array, alphas: Array, alpha: Array) -> Array:
     mdp, shape = world.mdp, world.mdp.P.shape[1:]
     if world.mdp.P[0].size ** alphas.shape[1] > MAX_PATHS:
-        return numbers.only_where(np.array([False]), alpha)
+        return world.undefined()
     state, action, after = np.indices(shape).reshape(3, -1)
     moved, chances = numbers.one_hot(state, mdp.states, v), (pi[..., None] * mdp.P)[:, None, state, action, after]
     onward = (1 - alpha)[:, None, None] * numbers.one_hot(after, mdp.states, v) + alpha[:, None, None] * mu[:, None]
