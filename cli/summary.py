@@ -16,7 +16,9 @@ def checked(claims: list[str] | None, jobs: int | None, **options: Any) -> Run:
 
 def print_run(run: Run) -> None:
     tell(*run.notes)
-    print_table(("claim", "verdict", "instances", "closest", "remark"), map(_row, run.claims), ("instances", "closest"))
+    columns = ["claim", *["title"] * bool(run.file), "verdict", "instances", "closest", "remark"]
+    rows = ([row[column] for column in columns] for row in map(_row, run.claims))
+    print_table(columns, rows, right=("instances", "closest"))
     counts = Counter(claim.verdict for claim in run.claims)
     surprises = [claim.id for claim in run.claims if not claim.as_expected]
     say()
@@ -29,9 +31,15 @@ def print_run(run: Run) -> None:
             print_result(claim)
 
 
-def _row(claim: ClaimResult) -> tuple[str, ...]:
-    closest = "" if claim.closest is None else f"{claim.closest:.4f}"
-    return claim.id, claim.verdict, f"{claim.instances:,}", closest, _remark(claim)
+def _row(claim: ClaimResult) -> dict[str, str]:
+    return {
+        "claim": claim.id,
+        "title": claim.title,
+        "verdict": claim.verdict,
+        "instances": f"{claim.instances:,}",
+        "closest": "" if claim.closest is None else f"{claim.closest:.4f}",
+        "remark": _remark(claim),
+    }
 
 
 def _remark(claim: ClaimResult) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -62,22 +63,33 @@ def read_toml(path: Path, tables: str) -> dict[str, Any]:
 def read_claims(path: Path) -> tuple[str, list[Claim]]:
     """The file's title and its claims, each already parsed."""
     contents = validated(_File, read_toml(path, "claim"), path)
-    claims: dict[str, Claim] = {}
-    given = {_slug(entry.id) for entry in contents.claim if entry.id}
-    for number, entry in enumerate(contents.claim, 1):
-        id = _slug(entry.id or entry.title)
-        if entry.id and id in claims:
-            raise InputError(f"{path}, claim {number}: the id {id} is taken by an earlier claim")
-        while id in claims or (not entry.id and id in given):
-            id = f"{id}-{number}"
+    ids = _ids(contents.claim, path)
+    named = list(zip(ids, contents.claim, strict=True))
+    id_of = {entry.title: id for id, entry in reversed(named)} | {entry.id: id for id, entry in named}
+    claims = []
+    for number, (id, entry) in enumerate(named, 1):
+        correction = entry.correction and (id_of.get(entry.correction) or _slug(entry.correction))
+        if correction and correction not in ids and correction not in catalogue():
+            raise InputError(f"{path}: the correction of {id} is {correction}, but no claim has that id")
         try:
-            claims[id] = _claim(id, entry, contents)
+            claims.append(_claim(id, replace(entry, correction=correction), contents))
         except StatementError as error:
             raise StatementError(f"{path}, claim {number} ({entry.title[:60]}): {error}") from error
-    for claim in claims.values():
-        if claim.correction and claim.correction not in {*claims, *catalogue()}:
-            raise InputError(f"{path}: the correction of {claim.id} is {claim.correction}, but no claim has that id")
-    return contents.title or path.stem, list(claims.values())
+    return contents.title or path.stem, claims
+
+
+def _ids(entries: list[_Entry], path: Path) -> list[str]:
+    """Ids in ASCII, from those given or else from the titles. Where two come out alike, the later gets its number."""
+    given = Counter(entry.id.lower() for entry in entries if entry.id)
+    if twice := next((id for id, count in given.items() if count > 1), None):
+        raise InputError(f"{path}: two claims have the id {twice[:60]}")
+    reserved, ids = set(map(_slug, given)), {}
+    for number, entry in enumerate(entries, 1):
+        id = _slug(entry.id or entry.title)
+        while id in ids or (not entry.id and id in reserved):
+            id = f"{id}-{number}"
+        ids[id] = entry
+    return list(ids)
 
 
 def _slug(text: str) -> str:
@@ -101,7 +113,7 @@ def _claim(id: str, entry: _Entry, shared: _Setting) -> Claim:
         meaning=entry.meaning,
         source=entry.source,
         expected=entry.expected,
-        correction=entry.correction and _slug(entry.correction),
+        correction=entry.correction,
         id=id,
     )
     return replace(claim, plot_over="k" if "k" in claim.statement.inputs else "instances")

@@ -110,3 +110,10 @@ def test_claims_whose_titles_give_the_same_id_are_all_kept(tmp_path):
     claims = read_claims(write(tmp_path, text))[1]
     assert [claim.title for claim in claims] == titles
     assert len({claim.id for claim in claims}) == len(titles)
+
+
+def test_a_correction_names_a_claim_by_its_own_title_or_id(tmp_path):
+    entries = ['title = "Лемма 2"', 'title = "Теорема 2"', 'title = "A"\nid = "а"', 'title = "B"\nid = "б"']
+    entries += [f'title = "Misprint"\ncorrection = "{name}"' for name in ("Теорема 2", "б", "2", "vi-error")]
+    claims = read_claims(write(tmp_path, "".join(f'[[claim]]\n{x}\nstatement = "c <= c"\n' for x in entries)))[1]
+    assert [claim.correction for claim in claims[4:]] == [claims[1].id, claims[3].id, claims[0].id, "vi-error"]
