@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
+from statistics import fmean
 
 from ..mdp import InputError
 from ..theory import Case, Claim
@@ -111,8 +112,11 @@ def check(
 
 
 def _search(searches: list[Search], pool: Workers, sweep: Sweep | None, progress: Progress) -> None:
-    def after_round(_: Search) -> None:
-        progress(engine.share_done(searches))
+    shares = {search: search.share_done for search in searches}
+
+    def after_round(search: Search) -> None:
+        shares[search] = search.share_done
+        progress(fmean(shares.values()))
         if sweep:
             sweep.save_if_due()
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from statistics import fmean
 
 from ..theory.prover import Attempt
 from . import verdicts
@@ -56,7 +57,9 @@ def decide(
             if search.tally.confirmed and search.tally.counted >= _INSTANCES_WHEN_PROVED:
                 early.setdefault(search, search.tally)
             _stop_what_is_settled(links, prover.poll(), early)
-            progress(max(engine.share_done(searches), (time.time() - started) / (budget.deadline - started)))
+            progress(
+                max(fmean(each.share_done for each in searches), (time.time() - started) / (budget.deadline - started))
+            )
 
         engine.run(searches, pool, after_round)
         open_links = any(not any(search.tally.witness for search in link) for link in links)

@@ -73,6 +73,10 @@ class Search:
         hopeless = tally.rounds >= _ROUNDS_TO_GIVE_UP and (not tally.confirmed or tally.counted < 4 * tally.rounds)
         return (tally.confirmed and tally.counted >= self.instances) or (hopeless and self.deadline == math.inf)
 
+    @property
+    def share_done(self) -> float:
+        return 1 if self.done else min(1, self.tally.counted / self.instances)
+
     def round(self, index: int) -> Round:
         most = int(min(self.instances / _LEAST_ROUNDS, 10**9))
         recipe = recipes(self.seed)[index % RECIPES]
@@ -100,10 +104,6 @@ def run(searches: Sequence[Search], workers: Workers, after_round: Callable[[Sea
             after_round(search)
         if all(search.done for search in searches):
             break
-
-
-def share_done(searches: Sequence[Search]) -> float:
-    return sum(1 if s.done else min(1, s.tally.counted / s.instances) for s in searches) / len(searches)
 
 
 def first_witness(space: Space, seed: int, indices: Sequence[int], deadline: float = math.inf) -> Instance | None:
