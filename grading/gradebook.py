@@ -1,18 +1,18 @@
 """The files that a grading leaves for the teacher, and what an earlier grading left in their place."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from os.path import lexists
 from pathlib import Path
 from shutil import copyfile
-from typing import NamedTuple
 
 from ..reports.formulas import counted
 from .pages import feedback_document, rendered, summary_document
-from .results import Grades
+from .results import Grades, points_text
 from .saving import spare_names
-from .sites.spreadsheets import csv_bytes, points_text
+from .sites.spreadsheets import csv_bytes
 
 _GRADES, _RESULTS = "grades.csv", "results.json"
 
@@ -39,36 +39,24 @@ def _rows(grades: Grades) -> Iterator[list[str]]:
         yield [marked.student, marked.site_id or "", *scores, marked.status, late, " ".join(marked.notes)]
 
 
-class Earlier(NamedTuple):
-    """The grading that is already in a folder: its seed, and the students whom it graded and this one does not."""
-
-    seed: int
-    left_out: list[str]
-
-    @classmethod
-    def of(cls, folder: Path, grades: Grades) -> "Earlier":
-        now = {each.site_id or each.student for each in grades.submissions if each.status != "missing"}
-        try:
-            saved = json.loads((folder / _RESULTS).read_bytes())
-            graded = (each for each in saved["submissions"] if each["status"] == "graded")
-            return cls(
-                saved["seed"], [each["student"] for each in graded if (each["site_id"] or each["student"]) not in now]
-            )
-        except (OSError, ValueError, KeyError, TypeError):
-            return cls(grades.seed, [])
-
-
-def keep_earlier(folder: Path, earlier: Earlier, seed: int) -> list[str]:
-    """Copies a gradebook whose marks would be lost. Returns what the teacher should know about this regrade."""
-    notes = []
-    if earlier.seed != seed:
-        notes.append(f"The last grading in this folder had --seed {earlier.seed}, and so met other instances.")
-    if earlier.left_out and (folder / _GRADES).is_file():
-        copy = next(place for place in spare_names(folder / _GRADES, "old") if not os.path.lexists(place))
-        copyfile(folder / _GRADES, copy)
-        who = f"{counted(len(earlier.left_out), 'student')} of the last one, such as {earlier.left_out[0]}"
+def as_regrade(folder: Path, grades: Grades) -> Grades:
+    """The grades, with how they differ from those already in the folder. A gradebook that would be lost is copied."""
+    try:
+        saved = json.loads((folder / _RESULTS).read_bytes())
+        graded = (each for each in saved["submissions"] if each["status"] == "graded")
+        last = {each["site_id"] or each["student"]: each["student"] for each in graded}
+        seed, before = saved["seed"], saved.get("left_out", {}) | last
+    except (OSError, ValueError, KeyError, TypeError):
+        return grades
+    now = {each.site_id or each.student for each in grades.submissions if each.status != "missing"}
+    left_out, notes = {key: name for key, name in before.items() if key not in now}, list(grades.notes)
+    if seed != grades.seed:
+        notes.append(f"The last grading in this folder had --seed {seed}, and so met other instances.")
+    if last.keys() - now and (folder / _GRADES).is_file():
+        copyfile(folder / _GRADES, next(each for each in spare_names(folder / _GRADES, "old") if not lexists(each)))
+    if left_out:
         notes.append(
-            f"This grading leaves out {who}. Their marks are kept in {copy.name}. "
-            "For one gradebook, grade all the submissions together."
+            f"This leaves out {counted(len(left_out), 'student')} graded before, such as {min(left_out.values())}, "
+            "whose marks are in grades.old*.csv. For one gradebook, grade all the submissions together."
         )
-    return notes
+    return replace(grades, notes=notes, left_out=left_out)

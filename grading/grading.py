@@ -12,7 +12,7 @@ from ..experiments.workers import abandoned, workers
 from ..mdp import InputError
 from .assignments import Assignment, load_assignment
 from .assignments.exercise import Check
-from .gradebook import Earlier, keep_earlier, output_files
+from .gradebook import as_regrade, output_files
 from .marking import Paper, mark
 from .results import Grades, Marked
 from .sandbox import Sandbox, why_not_isolated
@@ -20,7 +20,7 @@ from .saving import diversions, save
 from .sites.roster import Roster
 from .submissions import Submission, read_submissions
 
-_LARGEST_BATCH = 10  # submissions that share the cost of starting a sandbox
+_LARGEST_BATCH = 20  # submissions that share the cost of starting a sandbox
 
 Place = str | os.PathLike[str]
 
@@ -69,12 +69,11 @@ def grade(
     )
     if not out:
         return grades
-    earlier = Earlier.of(Path(out), grades)
-    grades = replace(grades, notes=grades.notes + keep_earlier(Path(out), earlier, seed))
+    grades = as_regrade(Path(out), grades)
     files = output_files(grades)
     if book:
         marks_of = {id(submission): marks for submission, marks in zip(everyone, marked, strict=True)}
-        filled = book.filled([marks_of[id(each)] for each in by_person], whole_class=not earlier.left_out)
+        filled = book.filled([marks_of[id(each)] for each in by_person], whole_class=not grades.left_out)
         files = chain([(f"{book.site or 'roster'}.csv", filled)], files)
     return replace(grades, notes=grades.notes + diversions(save(Path(out), files)))
 
@@ -93,8 +92,8 @@ def _matched(book: Roster, handed_in: list[Submission]) -> list[Submission]:
 def marked_submissions(
     assignment: Assignment, checks: Sequence[list[Check]], sandbox: Sandbox, submissions: Sequence[Submission]
 ) -> list[Marked]:
-    papers = [Paper.of(assignment, *each) for each in zip(assignment.questions, checks, strict=True)]
-    with sandbox:
+    with sandbox:  # which gets ready while the papers are made
+        papers = [Paper.of(assignment, *each) for each in zip(assignment.questions, checks, strict=True)]
         return [mark(sandbox, assignment, papers, submission) for submission in submissions if not abandoned()]
 
 

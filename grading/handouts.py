@@ -12,9 +12,9 @@ from .assignments import Assignment, Question, load_assignment
 from .assignments.definition import FILE_NAME
 from .assignments.exercise import Exercise
 from .pages import prose, rendered
+from .results import points_text
 from .saving import save
 from .sites.gradescope import autograder_zip
-from .sites.spreadsheets import points_text
 
 STARTER = "starter.py"
 _RULES = """Fill in `{starter}`, and hand it in as a Python file or a notebook. Each question is marked apart, by what
@@ -53,7 +53,7 @@ def _signature(question: Question, exercise: Exercise) -> str:
 
 def _demands(exercise: Exercise) -> str:
     names, properties = zip(*exercise.outputs, strict=True)
-    result = f"({', '.join(names)})" if len(names) > 1 else names[0]
+    result = f"({', '.join(names)})" if len(names) > 1 else exercise.outputs[0].name
     opening = f"The result is `{result}`, where" if exercise.parameters else "Here"
     return f"{opening} {'; and '.join(properties)}."
 

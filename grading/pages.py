@@ -12,11 +12,10 @@ import numpy as np
 
 from ..mdp import Labels
 from ..reports.document import Badge, Block, Bullets, Card, Code, Document, Listing, Paragraph, Section, Table, Text
-from ..reports.formulas import counted
+from ..reports.formulas import counted, float_text
 from ..reports.state_diagram import MAX_STATES, state_diagram
 from ..reports.web import write_html
-from .results import PARTLY_WRONG, Example, Grades, Marked, Marks
-from .sites.spreadsheets import points_text
+from .results import PARTLY_WRONG, Example, Grades, Marked, Marks, out_of, points_text
 
 
 class Mistake(NamedTuple):
@@ -49,10 +48,6 @@ def _inline(text: str) -> Text:
     return [Code(piece) if i % 2 else piece for i, piece in enumerate(" ".join(text.split()).split("`"))]
 
 
-def out_of(marks: Marks | Marked) -> str:
-    return f"{points_text(marks.score)} of {points_text(marks.max_score)}"
-
-
 def feedback_document(title: str, marked: Marked) -> Document:
     cards = [
         Card(
@@ -69,7 +64,7 @@ def feedback_document(title: str, marked: Marked) -> Document:
 def _diagram(example: Example | None) -> Iterator[Block]:
     """A diagram has no way to show that a transition ends the episode, so such a model gets none."""
     if example and example.mdp and len(example.mdp["R"]) <= MAX_STATES and not np.any(example.mdp.get("ends")):
-        P, R = (np.vectorize("{:.4g}".format, otypes=[object])(example.mdp[name]) for name in ("P", "R"))
+        P, R = (np.vectorize(float_text, otypes=[object])(example.mdp[name]) for name in ("P", "R"))
         yield state_diagram(P, R, Labels(), "The failing MDP.", None).picture
 
 

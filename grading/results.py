@@ -52,12 +52,23 @@ class Marked:
 
 @dataclass(frozen=True, kw_only=True)
 class Grades:
+    """`left_out` has the students, by number or else by name, whom only earlier gradings in the same folder marked."""
+
     format: Literal[1] = 1
     title: str
     seed: int
     isolated: bool
     submissions: list[Marked]
     notes: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def points_text(points: float) -> str:
+    return f"{points:.2f}".rstrip("0").removesuffix(".")
+
+
+def out_of(marks: Marks | Marked) -> str:
+    return f"{points_text(marks.score)} of {points_text(marks.max_score)}"

@@ -57,7 +57,7 @@ def command(
 
 
 def _print_feedback(marked: Marked) -> None:
-    from ...grading.pages import out_of
+    from ...grading.results import out_of
 
     for marks in marked.questions:
         say(f"{marks.name}: {out_of(marks)}")

@@ -97,16 +97,21 @@ def replaying(name: str, truth: Array) -> Judge:
 
 
 def worth(name: str, mdp: MDP, truth: Array, allowed: float) -> Judge:
-    """Any policy will do whose values are these."""
+    """Any policy will do whose values are these. Most of a class gives the same one, which is evaluated once."""
+    accepted: set[bytes] = set()
 
     def judge(answer: Any) -> None:
-        values = operators.policy_values(mdp, _policy(answer, name, mdp))
+        policy = _policy(answer, name, mdp)
+        if policy.tobytes() in accepted:
+            return
+        values = operators.policy_values(mdp, policy)
         errors = abs(values - truth)
         if errors[state := errors.argmax()] > allowed:
             raise Wrong(
                 f"The policy {brief(answer)} is worth {values[state]:.10g} in state {state}, where it should be worth "
                 f"{truth[state]:.10g}: a gap of {errors[state]:.3g}, and at most {allowed:.3g} is allowed."
             )
+        accepted.add(policy.tobytes())
 
     return judge
 

@@ -21,6 +21,7 @@ from ...theory.language.terms import Domain, Input
 from ...theory.language.truth import judge as judge_instance
 from ...theory.language.types import POLICY
 from ...theory.language.vocabulary import MODEL
+from ...theory.prover import prove
 from .exercise import Case, Check, Exercise, Malformed, Output, Trial, Undecided, Wrong
 from .judges import brief, listed
 
@@ -62,12 +63,12 @@ def _assuming(statement: str, assume: Sequence[str]) -> str:
 
 
 def constant_exercise(statement: str, assume: Sequence[str], best: str) -> Exercise:
-    """The mark depends only on the teacher's `best`. The search guards against a wrong one, and explains mistakes."""
+    """Only the teacher's `best` earns the mark. The search guards against a wrong one, and explains mistakes."""
     parse(statement, assume, {"C": "1"})
     key, refutation = numbers.rational(best), partial(_refutation, statement, tuple(assume))
 
     def checked() -> Case:
-        if refutation(str(key)):
+        if not _is_proved(statement, tuple(assume), str(key)) and refutation(str(key)):
             raise InputError(f"{statement} is false with the answer C = {key}; `bellmark sharpen` finds the best C")
         return {}
 
@@ -75,9 +76,12 @@ def constant_exercise(statement: str, assume: Sequence[str], best: str) -> Exerc
         constant = numbers.rational(_number(answer))
         if 10**6 * abs(constant - key) <= abs(key):
             return
-        if abs(constant) < 10**MAX_DIGITS and (witness := refutation(str(constant))):
+        is_moderate = abs(constant) < 10**MAX_DIGITS
+        if is_moderate and (witness := refutation(str(constant))):
             model = {name: witness.mdp[name] for name in MODEL} if witness.mdp else {}
             raise Wrong(f"With C = {answer} the statement is false. It fails on:\n\n    {model | witness.variables}")
+        if is_moderate and not refutation(str(2 * key - constant)):  # it seems to hold on both sides of the key
+            raise Undecided(f"C = {answer} is not the answer on file, but may be better. Ask your teacher to mark it.")
         raise Wrong(f"C = {answer} is not the best constant.")
 
     property = f"the answer is the best constant C for which this always holds: {_assuming(statement, assume)}"
@@ -85,8 +89,13 @@ def constant_exercise(statement: str, assume: Sequence[str], best: str) -> Exerc
 
 
 @cache
+def _is_proved(statement: str, assume: tuple[str, ...], constant: str) -> bool:
+    """A quick proof takes less time than a search that finds nothing."""
+    return all(prove(parse(statement, assume, {"C": constant}), quick=True).proved)
+
+
+@cache
 def _refutation(statement: str, assume: tuple[str, ...], constant: str) -> Witness | None:
-    """By search alone: no proof is waited for."""
     links = searched(parse(statement, assume, {"C": constant}), [ANY_MDP], Budget(0, _INSTANCES))
     return next(filter(None, (link.witness for link in links)), None)
 

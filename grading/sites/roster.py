@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...mdp import InputError
-from ..results import Marked
+from ..results import Marked, out_of, points_text
 from ..submissions import Submission
-from .spreadsheets import csv_bytes, points_text
+from .spreadsheets import csv_bytes
 
 MAX_FILE_BYTES = 50_000_000
 _HEADER_WITHIN = 30  # rows
@@ -141,7 +141,7 @@ class Roster:
 def _comment(marked: Marked) -> str:
     """Moodle shows a comment as HTML."""
     return "".join(
-        f"<p>{html.escape(each.name)}: {points_text(each.score)} of {points_text(each.max_score)}</p>"
+        f"<p>{html.escape(each.name)}: {out_of(each)}</p>"
         + (f"<pre>{html.escape(each.feedback)}</pre>" if each.mistake else "")
         for each in marked.questions
     )

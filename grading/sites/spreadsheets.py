@@ -17,7 +17,3 @@ def csv_bytes(rows: Iterable[Sequence[str]], delimiter: str = ",") -> bytes:
         [cell if _HARMLESS.fullmatch(cell) else spreadsheet_text(cell) for cell in row] for row in rows
     )
     return text.getvalue().encode(errors="replace")
-
-
-def points_text(points: float) -> str:
-    return f"{points:.2f}".rstrip("0").removesuffix(".")

@@ -12,7 +12,7 @@ from bellmark.grading.assignments.exercise import Wrong
 from bellmark.grading.assignments.models import model_of, planning_checks
 from bellmark.grading.sandbox import Limits, Sandbox
 from bellmark.grading.submissions import Submission
-from bellmark.mdp import MDP
+from bellmark.mdp import MDP, InputError
 from bellmark.solvers import exact_gradient
 
 
@@ -154,6 +154,14 @@ def test_the_teacher_is_asked_where_a_zero_may_be_unfair(quick, answer, marked):
             0,
             ["convergent_steps could not be judged, and needs a mark from the teacher."],
         )
+
+
+def test_a_key_that_is_false_is_refused_and_one_that_is_slack_is_doubted(files, marked):
+    sheet = '[[question]]\nname = "c"\nconstant = "span(v) <= C*norm(v)"\nanswer = '
+    with pytest.raises(InputError, match="false with the answer C = 1"):
+        marked(load_assignment(files({"assignment.toml": sheet + "1"})), {})
+    (ann,) = marked(load_assignment(files({"assignment.toml": sheet + "3"})), {"ann": "c = 2"})
+    assert "needs a mark from the teacher" in ann.notes[0]
 
 
 def test_a_regrade_is_the_same_for_any_number_of_workers(quick, files, answer):

@@ -58,7 +58,8 @@ def test_late_work_graded_alone_costs_nobody_their_marks(quick, files, answer, t
     late = files({"poecy_LATE_13_902_hw.py": answer}, "late")
     seed, left_out = grade(quick, late, out, roster=roster, column="homework 1", trust=True).notes
     assert ("--seed 4" in seed, "such as doeann" in left_out) == (True, True)
-    assert rows(out / "grades.old.csv") == before
+    grade(quick, late, out, roster=roster, column="homework 1", seed=4, trust=True)
+    assert [rows(path) for path in out.glob("grades.old*")] == [before]
     assert [row[6] for row in rows(out / "canvas.csv")[3:]] == ["", "1.00", "50", "EX"]
 
 

@@ -111,7 +111,7 @@ def _plain(value: Any) -> Any:
         raise ImportError(f"the answer depends on {value!r}")
     if value is None or isinstance(value, str | int | float):
         return value
-    if hasattr(value, "tolist") and not isinstance(value, np.longdouble):  # which would return itself
+    if hasattr(value, "tolist") and type(value) is not np.longdouble:  # which would return itself
         return _plain(value.tolist())
     if isinstance(value, Rational | Decimal):
         return str(value)
