@@ -28,6 +28,8 @@ _OTHER_NAMES = {
     "td(lambda)": "td-lambda",
     "q": "q-learning",
     "mc": "monte-carlo",
+    "npg": "natural-policy-gradient",
+    "es": "evolution-strategy",
 }
 
 
@@ -142,9 +144,10 @@ def learn(
     values = chosen.settings | dict(_setting(chosen, key, value) for key, value in (settings or {}).items())
     generator(seed)  # which refuses a bad one
     mdp = single(model if isinstance(model, MDP) else load(model, seed=seed))
-    steps = positive_integer("steps", chosen.steps if steps is None else steps)
+    steps = chosen.steps if steps is None else steps
     if (runs := check_size(steps, chosen.runs if runs is None else runs, mdp.R.size)) > MAX_RUNS:
         raise InputError(f"runs are limited to {MAX_RUNS:,}")
+    steps = positive_integer("steps", int(steps))
     groups = [1] * runs if steps >= _LONG_RUN else [runs]
     seeds = [seed, *np.random.SeedSequence(seed).generate_state(len(groups) - 1).tolist()]
     tasks = [(chosen.name, Trial(mdp, steps, count, each), values) for count, each in zip(groups, seeds, strict=True)]
@@ -172,7 +175,7 @@ def _setting(algorithm: Algorithm, key: str, value: Any) -> tuple[str, Any]:
         )
     kind = type(algorithm.settings[key])
     if kind is str:
-        return key, str(value)
+        return key, ",".join(map(str, value)) if isinstance(value, list | tuple | np.ndarray) else str(value)
     try:
         number = float(numbers.rational(value))
     except (InputError, OverflowError):

@@ -6,6 +6,7 @@ import math
 import os
 import re
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,8 @@ def load(
         path, given = source
         mdp = formats.read(Source(path, exact, given.get("gamma") if gamma is None else gamma, default_gamma, given))
     elif family := named_family(model):
+        if not (isinstance(seed, Generator) or (isinstance(seed, Integral) and seed >= 0)):
+            raise InputError(f"the seed must be an integer from 0, not {seed!r}")
         mdp = family.draw(seed)
     elif name in EXAMPLES:
         mdp = _example(name, settings)

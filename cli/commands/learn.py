@@ -39,7 +39,7 @@ def command(
         from ...reports.printing import picture_format
 
         picture_format(plot)
-    chosen = {key: value for key, _, value in (setting.partition("=") for setting in settings or ())}
+    chosen = dict(map(_setting, settings or ()))
     with progress_bar("Learning") as progress:
         result = learn(
             load(model, gamma, seed=seed),
@@ -61,6 +61,15 @@ def command(
     else:
         _print_curve(result)
     tell(*result.notes, *[f"Wrote {plot}."] * bool(plot))
+
+
+def _setting(text: str) -> tuple[str, str]:
+    from ...mdp import InputError
+
+    key, _, value = text.partition("=")
+    if not value:
+        raise InputError(f"a setting is written KEY=VALUE, as in restart=0.01, not {text[:40]!r}")
+    return key, value
 
 
 def _count(text: str) -> int:

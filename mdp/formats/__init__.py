@@ -34,11 +34,11 @@ def read(source: Source) -> MDP:
 def _format_of(source: Source) -> ModuleType:
     formats = modules_of(__name__)
     named = [module for module in formats if source.path.suffix.lower() in module.SUFFIXES]
+    if not source.path.stat().st_size:
+        raise ModelError("the file is empty")
     for module in named + formats:
         if module.recognises(source) if hasattr(module, "recognises") else module in named:
             return module
-    if not source.text.strip():
-        raise ModelError("the file is empty")
     if named:
         return named[0]  # whose reader will say what is wrong
     raise ModelError(f"this is not in a format that Bellmark reads ({', '.join(module.NAME for module in formats)})")

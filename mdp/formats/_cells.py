@@ -26,6 +26,13 @@ def distinct(texts: Sequence[str]) -> tuple[list[str], Array]:
     return list(position), np.fromiter(map(position.__getitem__, texts), np.int64, len(texts))
 
 
+def first_positions(wanted: Array, among: Array) -> Array:
+    """Where each of some numbers from 0 first comes among others, or -1."""
+    keys, first = np.unique(np.append(among, -1), return_index=True)
+    at = np.searchsorted(keys, wanted, side="right") - 1
+    return np.where(keys[at] == wanted, first[at], -1)
+
+
 def converted(texts: Sequence[str], lines: Lines, convert: Callable[[str], Any], dtype: type) -> Array:
     different, positions = distinct(texts)
     values = np.empty(len(different), dtype=dtype)

@@ -96,7 +96,8 @@ def _misspelt(names: dict[int, str], idle: Array, unreached: Array) -> Iterator[
             continue
         own, other = spellings[i], spellings[meant := others.pop()]
         is_ending = any(idle[j] and _ENDINGS.fullmatch(spellings[j].words) for j in (i, meant))
-        if own[:2] == other[:2] or (len(set(other.words)) >= _FEWEST_LETTERS and not is_ending):
+        is_word = len(set(other.words)) >= _FEWEST_LETTERS
+        if own[:2] == other[:2] or (is_word and not is_ending and i > 0):  # the first state needs no way into it
             yield i, f"looks like a slip for {names[meant]!r}"
 
 

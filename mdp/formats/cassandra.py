@@ -12,7 +12,7 @@ from ..labels import Labels
 from ..model import MDP
 from ..numbers import Array
 from ..transitions import Transitions, build, check_size
-from ._cells import discount, reals
+from ._cells import discount, first_positions, reals
 from ._source import Source
 from ._statements import WILD, Names, Setting, Statements, statements_of
 
@@ -178,7 +178,5 @@ def _last_match(rules: _Rules, cells: Array, shape: tuple[int, int, int]) -> Arr
         members = np.flatnonzero(pattern == each)[::-1]
         given = rules.places[:, members[:1]] != WILD
         own, wanted = (np.ravel_multi_index(tuple(x * given), shape) for x in (rules.places[:, members], cells))
-        keys, first = np.unique(own, return_index=True)
-        at = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-        last = np.maximum(last, np.where(keys[at] == wanted, members[first[at]], -1))
+        last = np.maximum(last, np.append(members, -1)[first_positions(wanted, own)])
     return last

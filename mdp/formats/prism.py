@@ -18,7 +18,7 @@ from ..labels import Labels
 from ..model import MDP
 from ..numbers import Array
 from ..transitions import MAX_PAIRS, Transitions, build, check_size
-from ._cells import count, distinct, indices, reals
+from ._cells import count, distinct, first_positions, indices, reals
 from ._source import Source
 from ._words import Words
 
@@ -142,11 +142,9 @@ def _rewards(source: Source, listed: Transitions, shape: tuple[int, int], is_cha
         listing.rows.refuse(places[1] >= shape[1], "the model has no such choice")
         given = np.ravel_multi_index(places, cells)
         wanted = np.ravel_multi_index((listed.state, listed.action, listed.successor), cells)
-        listing.rows.refuse(~np.isin(given, wanted), "the model has no transition that this reward could be for")
-    keys, first = np.unique(given, return_index=True)
-    listing.rows.refuse(np.bincount(first, minlength=len(listing.rows)) == 0, "this reward is given twice")
-    found = np.where(np.isin(wanted, keys), np.searchsorted(keys, wanted), -1)
-    return np.append(listing.amounts[first], listed.reward[:1] * 0)[found]
+        listing.rows.refuse(first_positions(given, wanted) < 0, "the model has no transition that this reward is for")
+    listing.rows.refuse(first_positions(given, given) != np.arange(len(given)), "this reward is given twice")
+    return np.append(listing.amounts, listed.reward[:1] * 0)[first_positions(wanted, given)]
 
 
 def _labels(names: list[str], listed: Transitions, shape: tuple[int, int]) -> Labels:

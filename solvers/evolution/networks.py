@@ -51,7 +51,7 @@ class StructuredPolicy:
 
     def __post_init__(self) -> None:
         chosen("structure", self.structure, _PRODUCTS)
-        if len(self.widths) < 2:
+        if np.size(self.widths) < 2:
             raise InputError("a network needs the widths of its input and its output")
         for width in self.widths:
             positive_integer("a width", width)

@@ -105,7 +105,7 @@ def monte_carlo(
     """
     job = Job(mdp, steps, seed, options)
     needed = math.inf if job.model.gamma == 1 else simulator.horizon(job.model.gamma)
-    length = int(min(needed, MAX_LOOKAHEAD)) if horizon is None else horizon
+    length = int(min(needed, MAX_LOOKAHEAD)) if horizon is None else positive_integer("the horizon", horizon)
     rule = partial(looking_ahead, lookahead=length, bootstrap=horizon is None and needed > length)
     return _evaluate(job, policy, initial, step_size, rule)
 

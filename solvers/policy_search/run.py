@@ -106,5 +106,5 @@ def first_parameters(mdp: MDP, parameters: Any, features: Any) -> tuple[Array, A
         shape = (*shape[:-2], features.shape[-1])
     try:
         return np.broadcast_to(np.asarray_chkfinite(0 if parameters is None else parameters, float), shape), features
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise InputError(f"the parameters must be finite and have the shape {shape}") from error

@@ -36,6 +36,8 @@ SAME = {
     "tabs.tsv": CSV.upper().replace(",", "\t").replace("\n", "\n\n"),
     "reordered.csv": "Reward, Next State, note, State, Action, p\n1,0,x,0,0,1\n1,0,,0,1,.25\n-1,1,,0,1,.75\n"
     "2,1,,1,0,1\n2,1,,1.0,1,.5\n2,1,,1,1,.5",
+    "named.csv": '"note","s","a","next","p","r"\n"1","x, y","stay","x, y",1,1\n"2","x, y","try","x, y",0.25,1\n'
+    '"3","x, y","try","z",0.75,-1\n"4","z","stay","z",1,2\n"5","z","try","z",1,2\n',
     "keywords.txt": KEYWORDS,
     "titled.txt": "My model\n\n" + KEYWORDS.upper().replace(".", ","),
     "dense.txt": DENSE,
