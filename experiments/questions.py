@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..mdp import MDP, InputError, numbers
@@ -23,21 +24,33 @@ def posed(
     gamma: Restriction = None,
     mdp: Model | Iterable[Model] | None = None,
 ) -> tuple[Statement, list[Case]]:
-    """The statement with each restriction as an assumption, and the cases to search. With `mdp`, `gamma` is its own."""
+    """The statement with each restriction as an assumption, and the cases to search.
+
+    With `mdp`, one `gamma` replaces the model's own, and a range leaves the discount to the search.
+    """
     statement = parse(text, assume, let)
-    cases = cases_of(mdp, gamma)
-    limits = {"S": states, "A": actions, "gamma": None if cases else gamma}
-    statement = statement.assuming(*(_restriction(name, limit) for name, limit in limits.items() if limit is not None))
+    limits = {name: _ends(name, x) for name, x in (("S", states), ("A", actions), ("gamma", gamma)) if x is not None}
+    discounts = limits.get("gamma", [None])
+    cases = cases_of(mdp, discounts[0])
+    if len(discounts) > 1:
+        cases = [replace(case, free=("gamma",)) for case in cases]
+    elif cases:
+        limits.pop("gamma", None)
+    statement = statement.assuming(*(_restriction(name, ends) for name, ends in limits.items()))
     if len(cases) == 1 and isinstance(model := cases[0].model, MDP):
         facts = [f"S == {model.states}", f"A == {model.actions}"]
-        if model.gamma != 1 or not any(word.fixed_point for word in statement.words):
+        if len(discounts) == 1 and (model.gamma != 1 or not any(word.fixed_point for word in statement.words)):
             facts.append(f"gamma == {model.gamma}")
         statement = statement.assuming(*(fact for fact in facts if fact not in statement.assume))
     return statement, cases or [ANY_MDP]
 
 
-def _restriction(name: str, limit: Restriction) -> str:
-    """One value, or a range given as a pair or as text such as "2..5"."""
+def _restriction(name: str, ends: list[str]) -> str:
+    return f"{name} == {ends[0]}" if len(ends) == 1 else f"{ends[0]} <= {name} <= {ends[1]}"
+
+
+def _ends(name: str, limit: Restriction) -> list[str]:
+    """One value, or the ends of a range that is given as a pair or as text such as "2..5"."""
     if isinstance(limit, str) and (span := _RANGE.fullmatch(limit.strip())):
         limit = (span[1], span[2])
     ends = [str(end).strip() for end in (limit if isinstance(limit, tuple | list) else [limit])]
@@ -48,4 +61,4 @@ def _restriction(name: str, limit: Restriction) -> str:
         raise InputError(f"the discount gamma must lie in [0, 1], not {limit}")
     if name != "gamma" and not (1 <= values[0] <= MAX_SIZE and all(value.q == 1 for value in values)):
         raise InputError(f"a number of states or actions is an integer from 1 to {MAX_SIZE:,}, not {limit}")
-    return f"{name} == {ends[0]}" if len(ends) == 1 else f"{ends[0]} <= {name} <= {ends[1]}"
+    return ends

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bellmark.experiments import decide
-from bellmark.mdp import InputError, load
+from bellmark.mdp import MDP, InputError, load
 
 SECONDS = 120  # only a backstop: each of these ends at its witness
 
@@ -179,3 +179,11 @@ def test_large_restrictions_on_two_sizes_are_met_at_once():
 
 def test_a_length_is_still_searched_on_a_given_model():
     assert int(decide("gamma**T >= 0.1", mdp="robot", seconds=SECONDS).witness.variables["T"]) == 22
+
+
+def test_a_range_of_discounts_is_searched_on_a_given_model():
+    model = MDP([[[1]]], [[1]], 0.5)  # its value is 1/(1 − γ)
+    assert decide("Vstar <= 4", mdp=model, gamma="0.1..0.75", instances=2_000).verdict == "survived"
+    witness = decide("Vstar <= 4", mdp=model, gamma=(0.1, 0.76), instances=2_000).witness
+    assert 0.75 < Fraction(witness.mdp["gamma"]) <= Fraction("0.76")
+    assert witness.mdp["R"] == [["1"]]
