@@ -1,8 +1,6 @@
 """The entry point. Each module of `commands/` is the command of its name, and its `command` returns the exit status."""
 
 import importlib
-import json
-import os
 import pkgutil
 import sys
 import traceback
@@ -11,6 +9,7 @@ from collections.abc import Sequence
 import typer
 
 from . import commands
+from .output import print_json, say, tell
 
 SUCCESS, BAD_INPUT, OUR_FAULT, INTERRUPTED = 0, 2, 3, 130  # a command itself returns 1 for a negative finding
 
@@ -18,6 +17,7 @@ SUCCESS, BAD_INPUT, OUR_FAULT, INTERRUPTED = 0, 2, 3, 130  # a command itself re
 def _app() -> typer.Typer:
     app = typer.Typer(
         help="Prove, refute and stress-test convergence bounds in reinforcement learning.",
+        epilog="`bellmark COMMAND --help` lists a command's options, and `bellmark --version` gives the version.",
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -25,7 +25,8 @@ def _app() -> typer.Typer:
     )
     for entry in pkgutil.iter_modules(commands.__path__):
         module = importlib.import_module(f"{commands.__name__}.{entry.name}")
-        app.command(entry.name.replace("_", "-"), **getattr(module, "SETTINGS", {}))(module.command)
+        settings = {"short_help": module.command.__doc__.partition("\n")[0], **getattr(module, "SETTINGS", {})}
+        app.command(entry.name.replace("_", "-"), **settings)(module.command)
     return app
 
 
@@ -33,20 +34,17 @@ def run(arguments: Sequence[str]) -> int:
     if list(arguments) == ["--version"]:
         from importlib.metadata import version
 
-        print(f"bellmark {version('bellmark')}")
+        say(f"bellmark {version('bellmark')}")
         return SUCCESS
     try:
         return _app()(list(arguments), prog_name="bellmark", standalone_mode=False) or SUCCESS
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return SUCCESS
     except Exception as error:
         status, message = _diagnosis(error)
-        print(f"bellmark: {message}", file=sys.stderr)
+        tell(f"bellmark: {message}")
         if "--json" in arguments:
-            print(json.dumps({"error": message}))
+            print_json({"error": message})
         return status
 
 

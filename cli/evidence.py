@@ -116,7 +116,7 @@ def print_counterexample(statement: Statement, witness: Witness, failure: Failur
         say(f"{name} = {_nested(value)}")
     link = statement.links[failure.link]
     which = f"Link {failure.link + 1}" if len(statement.links) > 1 else "It"
-    say(f"\n{which} fails{f' at {failure.place}' if failure.place else ''}:")
+    say("\n" * bool(variables) + f"{which} fails{f' at {failure.place}' if failure.place else ''}:")
     for side, value in ((link.left, failure.left), (link.right, failure.right)):
         if term_text(side) != value:
             say(f"  {term_text(side)} = {_with_decimal(value)}")

@@ -1,6 +1,7 @@
 """The terminal. Results go to standard output; messages and progress go to standard error."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,15 @@ _STYLES = {"proved": "bold green", "survived": "green", "refuted": "magenta", "r
 
 
 def say(text: str = "") -> None:
-    print(text.translate(_CONTROLS))
+    _write(text.translate(_CONTROLS))
+
+
+def _write(text: str) -> None:
+    """A reader that has seen enough, as `head` has, must not change the exit status."""
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def tell(*messages: str) -> None:
@@ -21,7 +30,7 @@ def tell(*messages: str) -> None:
 
 
 def print_json(document: dict[str, Any]) -> None:
-    print(json.dumps(document, allow_nan=False))
+    _write(json.dumps(document, allow_nan=False))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[str] = ()) -> None:
@@ -38,7 +47,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Seq
         )
     for row in rows:
         table.add_row(*(Text(cell.translate(_CONTROLS), _STYLES.get(cell, "")) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 160).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 160)
+    with console.capture() as drawn:
+        console.print(table)
+    _write("\n".join(line.rstrip() for line in drawn.get().splitlines()))
 
 
 @contextmanager

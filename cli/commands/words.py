@@ -1,12 +1,19 @@
+from typing import Annotated
+
+from typer import Argument
+
 from .. import options
 from ..output import print_json, print_table
 
 
-def command(json: options.Json = False) -> None:
+def command(
+    text: Annotated[str, Argument(metavar="[TEXT]", help="Only words with this in their name or meaning.")] = "",
+    json: options.Json = False,
+) -> None:
     """List the words of the statement language."""
     from ...theory.language.vocabulary import glossary
 
-    entries = glossary()
+    entries = glossary(text)
     if json:
         print_json({"words": [entry._asdict() for entry in entries]})
     else:

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 
@@ -38,3 +42,17 @@ def test_with_json_an_error_is_one_object_too(bellmark, arguments):
     run = bellmark(*arguments, "--json")
     assert run.status == 2
     assert arguments[-1] in run.json["error"]
+
+
+def test_words_looks_one_up(bellmark):
+    assert [word["signature"] for word in bellmark("words", "V", "--json").json["words"]] == ["V(pi)", "V(pi, q)"]
+    assert "tvP" in bellmark("words", "Total Variation").out
+
+
+def test_a_closed_pipe_does_not_change_the_exit_status():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-c", "from bellmark.cli.app import main; main()", "claims"]
+    run = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (run.returncode, run.stderr) == (0, b"")

@@ -110,11 +110,13 @@ class Entry(NamedTuple):
     definition: str | None = None
 
 
-def glossary() -> list[Entry]:
-    """Everything that a statement can name: the variables, then the words."""
+def glossary(text: str = "") -> list[Entry]:
+    """What a statement can name: the variables, then the words. `text` is one name, or a part of names or meanings."""
     named = [each for each in inputs().values() if each.name not in words()]
     forms = [form for name in words() if name.isidentifier() and name != "neg" for form in words()[name]]
-    return [Entry(each.name, each.name, each.type.name, each.meaning) for each in named] + [
+    entries = [Entry(each.name, each.name, each.type.name, each.meaning) for each in named] + [
         Entry(form.name, form.signature, form.result.name if form.result else "as x", form.meaning, form.definition)
         for form in forms
     ]
+    exact = [entry for entry in entries if entry.name == text]
+    return exact or [entry for entry in entries if text.lower() in f"{entry.name} {entry.meaning}".lower()]
