@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 
 from ..experiments.results import ClaimResult, Result
-from ..theory import Claim
+from ..theory import Claim, Statement
 from ..theory.catalogue import catalogue
 from .document import Badge, Block, Card, Link, Paragraph, Row, Strong, Text
 from .evidence import badge, decisive_blocks, power_blocks, verdict_blocks
 from .formulas import listed, statement_blocks, typesetter
 from .plots import chart_picture
+from .proofs import is_built_in
 
 
 def result_card(result: Result) -> Card:
@@ -48,19 +49,22 @@ def _surprise(claim: ClaimResult) -> list[Block]:
     return [Paragraph("This statement is false in general, but happens to hold on the given models.")] * holds
 
 
-def _correction(claim: ClaimResult, others: Mapping[str, ClaimResult]) -> list[Block]:
-    blocks: list[Block] = []
+def correction_of(claim: ClaimResult, others: Mapping[str, ClaimResult]) -> tuple[Text, Statement | None]:
+    """The name and the statement of the claim that mends an erratum, as far as they are known."""
     if mended := others.get(claim.correction):
-        setter = typesetter(mended.parsed)
-        link = Link(mended.title, mended.id, with_page=True)
-        blocks.append(Paragraph([Strong("Correction. "), link, " ", badge(mended.verdict)]))
-        blocks += statement_blocks(mended.parsed, setter)
-    elif claim.chapter and (unchecked := catalogue().get(claim.correction)):
-        blocks.append(Paragraph([Strong("Correction. "), f"{unchecked.title} (not checked in this run)"]))
-        blocks += statement_blocks(unchecked.statement, typesetter(unchecked.statement))
-    elif claim.correction:
-        blocks.append(Paragraph([Strong("Correction. "), claim.correction]))
-    return blocks
+        return Link(mended.title, mended.id, with_page=True), mended.parsed
+    if is_built_in(claim) and (unchecked := catalogue().get(claim.correction)):
+        return f"{unchecked.title} (not checked in this run)", unchecked.statement
+    return claim.correction, None
+
+
+def _correction(claim: ClaimResult, others: Mapping[str, ClaimResult]) -> list[Block]:
+    if not claim.correction:
+        return []
+    name, statement = correction_of(claim, others)
+    verdict = [" ", badge(mended.verdict)] if (mended := others.get(claim.correction)) else ""
+    stated = statement_blocks(statement, typesetter(statement)) if statement else []
+    return [Paragraph([Strong("Correction. "), name, verdict]), *stated]
 
 
 def _corrects(claim: ClaimResult, others: Mapping[str, ClaimResult]) -> Text:

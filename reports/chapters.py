@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..experiments.results import ClaimResult
 from ..experiments.workers import workers
 from ..theory.catalogue import CHAPTERS
-from .cards import claim_card
+from .cards import claim_card, correction_of
 from .dependencies import Support, support_of
 from .document import Block, Card, Details, Math, Paragraph, Section, Text
 from .formulas import sides_of
@@ -113,7 +113,7 @@ def _related(claim: ClaimResult, claims: Sequence[ClaimResult]) -> dict[str, Cla
 def _entry(task: _Task) -> _Entry:
     claim, proof = task.claim, explanation_of(task.claim)
     card = claim_card(claim, task.related, proof_apart=task.proof_apart, brief=task.brief)
-    statements = [claim.parsed, *(other.parsed for other in task.related.values() if other.id == claim.correction)]
+    statements = filter(None, [claim.parsed, correction_of(claim, task.related)[1]])
     terms = sides_of(link for each in statements for link in each.links + each.assumptions)
     terms += [term for link in (proof.links if proof else ()) for term in terms_of(link)]
     symbols = symbols_in(terms).union(claim.parsed.inputs, claim.parsed.axes)

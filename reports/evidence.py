@@ -39,8 +39,9 @@ def decisive_blocks(result: Result, setter: Typesetter, proof_apart: bool = Fals
         blocks.append(Details("Counterexample", counterexample_blocks(result, result.parsed, setter), open=True))
     if explanation := explanation_of(result):
         proof = proof_blocks(result, explanation, setter)
-        apart = Appendix("Proof", proof, collection="Proofs", reminder=statement_blocks(result.parsed, setter))
-        blocks.append(apart if proof_apart else Details("Proof", proof, open=True))
+        title = "Proof" if result.proof else "Proof of the links that are proved"
+        apart = Appendix(title, proof, collection="Proofs", reminder=statement_blocks(result.parsed, setter))
+        blocks.append(apart if proof_apart else Details(title, proof, open=True))
     return blocks
 
 
@@ -96,7 +97,7 @@ def _finding(result: Result, setter: Typesetter) -> Text:
 
 
 def _cases(result: Result) -> str:
-    return f" Checked on: {'; '.join(dict.fromkeys(result.models))}." if result.models else ""
+    return f" Tried on: {'; '.join(dict.fromkeys(result.models))}." if result.models else ""
 
 
 def _tested(test: MeanTest, rejected: bool, setter: Typesetter) -> Text:

@@ -20,7 +20,7 @@ def fonts_for(text: Iterable[str]) -> tuple[list[str], set[str]]:
         missing = missing and missing - _characters(os.path.join(folders[0], name))
     installed = typst.Fonts(include_embedded_fonts=False).fonts() if missing else []
     for path in sorted({font.path for font in installed if font.path}):
-        if found := missing & _characters(path):
+        if found := missing and missing & _characters(path):
             folders.append(os.path.dirname(path))
             missing -= found
     return folders, missing

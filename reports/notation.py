@@ -49,7 +49,7 @@ def conventions(symbols: Set[str]) -> Bullets:
             "otherwise.",
         ],
         [
-            "Values are not normalised: ", Math("V^pi (s) = bb(E) [sum_(t >= 0) gamma^t r_t | s_0 = s]"),
+            "Values are not normalised: ", Math(r"V^pi (s) = bb(E) \[sum_t gamma^t r_t | s_0 = s\]"),
             ", so a reward of 1 in every step is worth ", Math("1 slash (1 - gamma)"), ".",
         ],
         [

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..experiments.results import ClaimResult, Run
+from .cards import correction_of
 from .chapters import by_chapter, chapter_title
 from .document import Block, Index, Link, Listing, Paragraph, Section, Strong, Table, Text
 from .evidence import badge
@@ -70,16 +71,17 @@ def meaning_blocks() -> list[Block]:
 
 def errata_sections(claims: Sequence[ClaimResult]) -> list[Section]:
     """A table for each work. A source names the work, and after its last comma the place."""
-    titles = {claim.id: claim.title for claim in claims}
+    by_id = {claim.id: claim for claim in claims}
     works: dict[str, list[list[Text]]] = {}
     for claim in (claim for claim in claims if claim.expected == "false"):
         work, _, place = claim.source.removesuffix(".").rpartition(", ")
-        correction = Link(titles[claim.correction], claim.correction, True) if claim.correction in titles else ""
-        works.setdefault(work, []).append([place, Link(claim.title, claim.id, True), badge(claim.verdict), correction])
-    blocks: list[Block] = []
+        correction = correction_of(claim, by_id)[0]
+        unless_refuted = [" ", badge(claim.verdict)] * (claim.verdict != "refuted")
+        works.setdefault(work, []).append([place, [Link(claim.title, claim.id, True), unless_refuted], correction])
+    blocks: list[Block] = [Paragraph("Each has a counterexample, unless another verdict is shown.")]
     for work, rows in works.items():
         blocks += [Paragraph(f"In {work}:")] if work else []
-        blocks.append(Table(("where", "erratum", "verdict", "correction"), rows, shares=(6, 12, 4, 11)))
+        blocks.append(Table(("where", "erratum", "correction"), rows, shares=(3, 5, 5)))
     new_page = sum(map(len, works.values())) > _ERRATA_FOR_A_PAGE
     return [Section("Errata", blocks, anchor="part:errata", new_page=new_page)] if works else []
 

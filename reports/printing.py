@@ -13,6 +13,7 @@ from .fonts import fonts_for
 from .plain import ASSETS, nodes, plain, printable, settle_anchors
 
 _PICTURE_FORMATS: dict[str, Format] = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
+_FEW_APPENDICES = 10  # which need not begin a page
 
 
 def write_pdf(document: Document, path: str | os.PathLike[str]) -> None:
@@ -49,7 +50,7 @@ def _appendices(tree: Any) -> list[Any]:
         title = plain(Link("", card["anchor"], with_page=True)) | {"text": card["title"]}
         apart = card | {"title": title, "anchor": anchor, "blocks": part["reminder"] + part["blocks"]}
         collections.setdefault(part["collection"], []).append(apart)
-    empty = plain(Section("", (), new_page=True, minor=True))
+    empty = plain(Section("", (), new_page=len(moved) > _FEW_APPENDICES, minor=True))
     return [
         empty | {"title": title, "anchor": f"appendix:{title}:", "blocks": cards}
         for title, cards in collections.items()

@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -127,5 +127,8 @@ def _places(lines: Sequence[str], curve: Sequence[complex], is_loop: bool) -> It
     for t in (0.5,) if is_loop else (0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.78):
         tangent = bezier(curve, t + 0.01) - bezier(curve, t - 0.01)
         left = -1j * tangent / abs(tangent)
+        if is_loop:  # with an edge or a corner at the loop's tip
+            across, down = (max(-0.5, min(0.5, part)) for part in (left.real, left.imag))
+            yield replace(box, centre=bezier(curve, t) + 4.5 * left + complex(across * box.width, down * box.height))
         for side in (left,) if is_loop else (left, -left):
-            yield Box(bezier(curve, t) + side * (box.reach(side) + 3.5), box.width, box.height)
+            yield replace(box, centre=bezier(curve, t) + side * (box.reach(side) + 3.5))

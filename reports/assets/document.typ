@@ -170,7 +170,7 @@
   }
   else if node.kind == "Listing" { listing(node) }
   else if node.kind == "Bullets" { std.list(..node.entries.map(inline)) }
-  else if node.kind == "Table" { align(center, block(breakable: node.rows.len() > 6, grid-of(node))) }
+  else if node.kind == "Table" { align(center, block(breakable: node.rows.len() > 9, grid-of(node))) }
   else if node.kind == "Steps" { block(width: 100%, above: 0.6em, steps(node)) }
   else if node.kind == "Picture" { captioned(node, 100%) }
   else if node.kind == "Row" { block(width: 100%, sticky: sticky, row(node, each => blocks((each,), level))) }

@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 
 from bellmark.mdp import MDP, InputError, Labels, load, random_mdp
 from bellmark.reports.diagrams import save_counterexample, save_mdp
-from bellmark.reports.formulas import side_values
+from bellmark.reports.formulas import greater, hidden_gap, side_values
 from bellmark.reports.instances import MOST_ROWS, mdp_blocks
 from bellmark.reports.plain import nodes, plain
 from bellmark.reports.plots import chart_picture, save_chart
@@ -83,3 +84,32 @@ def test_close_sides_get_digits_enough_to_differ():
     sides = side_values(["1/3", "1000001/3000000"], Typesetter("typst"))
     assert sides == [["= frac(1, 3)"], ["= frac(1000001, 3000000)", "approx 0.333334"]]
     assert side_values(["[1.41421356 +/- 3e-9]", "0"], Typesetter("typst")) == [["approx 1.414"], ["= 0"]]
+
+
+def test_sides_too_close_for_any_digits_get_their_difference():
+    left = f"{10**90 + 2}/{2 * 10**90}"
+    assert hidden_gap(left, "1/2", Typesetter("typst")).source == "approx 10^(-90)"
+    assert hidden_gap("1/3", "1/2", Typesetter("typst")) is None
+
+
+def test_a_comparison_says_when_it_is_rounded():
+    assert greater("1/2", "99/200", Typesetter("typst")).source == "1 slash 2 > 99 slash 200"
+    shown, remark = greater("1000/999999", "220/221889", Typesetter("typst"))
+    assert (shown.source, remark) == ("0.001 > 0.0009915", ", to 4 digits")
+
+
+def test_a_float_is_shown_as_it_is_or_marked_as_rounded():
+    shown = plain(mdp_blocks(MDP([[[1 / 3, 2 / 3]], [[1e-7, 0.9999999]]], [[1], [-0.0]], 0.9999999)))
+    assert [node["source"] for node in nodes(shown, "Math")] == ["gamma = 0.9999999"]
+    svg = next(nodes(shown, "Picture"))["svg"]
+    assert ">r = 1, p ≈ 0.3333<" in svg and ">r = 0, p = 0.9999999<" in svg
+
+
+@pytest.mark.parametrize("states", [2, 9])
+def test_a_state_shows_its_own_actions_and_no_others(states):
+    names = np.array([[f"x{s}", f"y{s}"] for s in range(states)])
+    P, available = np.eye(states)[:, None].repeat(2, axis=1), [[1, 0]] + [[1, 1]] * (states - 1)
+    model = MDP(P, np.ones((states, 2)), 0.5, available=available, labels=Labels(pair_names=names))
+    shown = []
+    plain(mdp_blocks(model), shown.append)
+    assert re.findall(r"\b[xy]\d\b(?!=)", " ".join(shown)) == [name for name in names.flat if name != "y0"]

@@ -8,16 +8,19 @@ from dataclasses import replace
 import pytest
 
 from bellmark.experiments import check
-from bellmark.experiments.results import MeanTest, read_run
+from bellmark.experiments.results import ClaimResult, MeanTest, Run, read_run, statement_fields
 from bellmark.mdp import InputError
 from bellmark.reports import fonts
 from bellmark.reports.cards import claim_card
-from bellmark.reports.document import Code, Document, Listing, Paragraph, Table
+from bellmark.reports.document import Card, Code, Document, Formula, Listing, Paragraph, Step, Steps, Table
 from bellmark.reports.plain import nodes, plain
 from bellmark.reports.printing import write_pdf
 from bellmark.reports.report import FILES, report_document, write_report
 from bellmark.reports.web import write_html
+from bellmark.theory.catalogue import catalogue
 from bellmark.theory.claim import Claim
+
+RIGHT_MARGIN = 190 / 25.4 * 72 + 3
 
 
 def page(folder):
@@ -28,6 +31,10 @@ def pdf_text(path, *options):
     if not shutil.which("pdftotext"):
         pytest.skip("pdftotext is not installed")
     return subprocess.run(["pdftotext", *options, path, "-"], capture_output=True, check=True).stdout.decode()
+
+
+def right_edge(path):
+    return max(map(float, re.findall(r'xMax="([\d.]+)"', pdf_text(path, "-bbox"))))
 
 
 def words_of(node):
@@ -42,6 +49,77 @@ def formulas_of(node):
 
 def section(document, title):
     return next(block for block in document.blocks if getattr(block, "title", "") == title)
+
+
+@pytest.fixture(scope="module")
+def whole():
+    """The whole catalogue, with no evidence."""
+    claims = [
+        ClaimResult(
+            **statement_fields(claim.statement),
+            **{name: getattr(claim, name) for name in ("id", "title", "chapter", "topic", "source", "correction")},
+            verdict="survived",
+            expected="true" if claim.expected else "false",
+        )
+        for claim in catalogue().values()
+    ]
+    return report_document(Run(claims=claims))
+
+
+def typed_in(node):
+    return [code["text"] for table in nodes(plain(node), "Table") for code in nodes(table, "Code")]
+
+
+def test_each_symbol_is_defined_once_at_the_head_of_the_part_that_uses_it(whole):
+    assert len(typed_in(whole)) == len(set(typed_in(whole))) > 150
+    shared = typed_in(section(whole, "Notation"))
+    assert {"gamma", "L(v)", "occupancy(pi, mu)"} <= set(shared) and len(shared) < 70
+    assert "lp_dual(mu)" in typed_in(section(section(whole, "1. Discounted planning"), "Linear programming"))
+    assert "f_curvature" in typed_in(section(whole, "5. Evolution strategies"))
+
+
+def test_the_machinery_comes_after_everything_that_a_class_reads(whole):
+    titles = [block.title for block in whole.blocks if hasattr(block, "title")]
+    assert titles[3] == "1. Discounted planning" and "Errata" in titles[:-3]
+    assert [title[:11] for title in titles[-3:]] == ["Appendix A.", "Appendix B.", "Appendix C."]
+    assert [card["anchor"] for card in nodes(plain(whole), "Card")] == list(catalogue())
+
+
+def test_the_errata_fit_one_page(whole, tmp_path):
+    write_pdf(Document("t", [replace(section(whole, "Errata"), new_page=False)]), tmp_path / "errata.pdf")
+    (text,) = pdf_text(tmp_path / "errata.pdf").removesuffix("\f").split("\f")
+    assert text.count("survived") == sum(not claim.expected for claim in catalogue().values())
+
+
+def test_workers_set_the_same_document(run):
+    copies = [replace(claim, id=f"{claim.id}-{i}", charts=[]) for i in range(11) for claim in run.claims[:3]]
+    assert report_document(replace(run, claims=copies), jobs=2) == report_document(replace(run, claims=copies))
+
+
+def test_a_reason_that_has_no_room_beside_its_formula_goes_below(tmp_path):
+    steps = [Step("(1)", Formula([["W" + " W" * count]]), "a reason of some length " * 3) for count in range(10, 40, 3)]
+    write_pdf(Document("t", [Card("c", [Steps(steps)])]), tmp_path / "steps.pdf")
+    assert right_edge(tmp_path / "steps.pdf") < RIGHT_MARGIN
+
+
+def test_a_lemma_is_not_mistaken_for_a_users_claim_of_the_same_id(claims):
+    def linked_lemmas(claim):
+        return [link for link in nodes(plain(claim_card(claim, {})), "Link") if "axiom-" not in link["anchor"]]
+
+    built_in = replace(claims["residual-bound"], charts=[])
+    assert linked_lemmas(built_in) and not linked_lemmas(replace(built_in, chapter=""))
+
+
+def test_claims_with_one_id_are_all_shown(run, tmp_path):
+    twins = [replace(claim, id="part:verdicts", charts=[]) for claim in run.claims[:2]]
+    write_report(replace(run, claims=twins), tmp_path)
+    assert page(tmp_path).count('id="part:verdicts"') == 1 and page(tmp_path).count("<article class=") == 2
+
+
+@pytest.mark.parametrize(("ratio", "shown"), [(1, "100%"), (1 - 1e-15, "99.99%"), (0.29, "29%"), (2 / 3, "66.66%")])
+def test_only_a_bound_that_is_attained_reads_as_100_percent(claims, ratio, shown):
+    claim = replace(claims["bellman-monotone"], closest=ratio)
+    assert f"came to {shown} of" in words_of(claim_card(claim, {}, brief=True))
 
 
 def test_saved_results_give_the_same_bytes(folder, tmp_path):
@@ -68,7 +146,7 @@ def test_the_first_page_has_every_verdict(folder):
 def test_in_print_a_proof_stands_on_the_page_that_its_claim_names(folder):
     pages = pdf_text(folder / "report.pdf").split("\f")
     first = int(re.search(r"Proof\s+\(p\.\s(\d+)", "".join(pages))[1])
-    assert pages[first - 1].startswith("Proofs") and "axiom: " not in "".join(pages[: first - 1])
+    assert re.search("^Proofs$", pages[first - 1], re.MULTILINE) and "axiom: " not in "".join(pages[: first - 1])
 
 
 def test_a_title_stays_text(folder, awkward):
@@ -77,8 +155,7 @@ def test_a_title_stays_text(folder, awkward):
 
 
 def test_nothing_runs_into_the_margin_of_the_pdf(folder):
-    right_edges = re.findall(r'xMax="([\d.]+)"', pdf_text(folder / "report.pdf", "-bbox"))
-    assert max(map(float, right_edges)) < 190 / 25.4 * 72 + 3
+    assert right_edge(folder / "report.pdf") < RIGHT_MARGIN
 
 
 def test_a_character_that_no_font_has_is_spelled_out_in_print_and_kept_on_the_web(tmp_path):

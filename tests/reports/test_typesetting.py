@@ -1,6 +1,9 @@
+import contextlib
 import random
 import re
+import unicodedata
 from fractions import Fraction
+from xml.etree import ElementTree
 
 import pytest
 
@@ -66,6 +69,37 @@ def test_a_formula_reads_as_what_it_is_however_it_is_broken_up():
         assert read(setter.pieces(term)) == expected, text
         compared += 1
     assert compared > 300
+
+
+def as_drawn(element):
+    """Python for what Typst made of a formula, from its MathML."""
+    parts = list(map(as_drawn, element))
+    match element.tag:
+        case "mfrac":
+            return "divide({},{})".format(*parts)
+        case "msup":
+            return "{}**({})".format(*parts)
+        case "mspace":
+            return "*"
+    symbol = unicodedata.normalize("NFKC", element.text or "")
+    return "".join(parts) + {"γ": "gamma", "−": "-", "⋅": "*"}.get(symbol, symbol)
+
+
+def test_typst_drops_no_bracket_and_no_sign():
+    rng, expected = random.Random(1), {}
+    for text in (expression(rng, rng.choice([2, 3, 4])) for _ in range(150)):
+        with contextlib.suppress(ZeroDivisionError):
+            expected[Typesetter("typst").term(parse_term(text))] = value(text)
+    assert len(expected) > 100
+    for source, drawn in web_maths(list(expected)).formulas.items():
+        python = as_drawn(ElementTree.fromstring(drawn[drawn.index("<math") :]))
+        assert value(python, VALUES | {"divide": lambda x, y: x / y}) == expected[source], source
+
+
+def test_a_formula_on_the_web_sits_on_the_baseline():
+    drawn = web_maths(["x", "y", "display(frac(1, 2))"]).formulas.values()
+    flat, descending, fraction = (float(re.search(r"vertical-align:(\S+?)em", each)[1]) for each in drawn)
+    assert abs(flat) < 0.02 and -0.25 < descending < -0.15 and -0.8 < fraction < -0.6
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ q_learning_asynchronous = Theorem(
         "worst": "maximum(norm(q - Qstar) + noise, noise/(1 - gamma))",
     },
     meaning="Each pair has steps of its own, and 0 when it is not visited. Once every pair has moved most of the "
-    "way, the error has shrunk by about γ, down to the noise. The plotted bound applies this stretch by "
+    "way, the error has shrunk by about γ, down to the noise. The bound on a learner's run applies this stretch by "
     "stretch.",
     source=FOLKLORE,
 )
