@@ -46,14 +46,14 @@ def _remark(claim: ClaimResult) -> str:
     if not claim.as_expected:
         return f"UNEXPECTED: should be {claim.expected}"
     if claim.expected == "false" and claim.verdict != "not-applicable":
-        return "false, as expected" if claim.verdict in ("refuted", "rejected") else "false, but holds on this model"
+        return "false, as expected" if claim.fails else "false, but holds on this model"
     return claim.reason or _power(claim)
 
 
 def _power(claim: ClaimResult) -> str:
     if not claim.power:
         return ""
-    needed = sum(each.result.verdict == "refuted" for each in claim.power.without)
+    needed = sum(each.result.fails for each in claim.power.without)
     remarks = ["1% tighter is refuted"] * bool(claim.power.tighter)
     remarks += [f"{needed} of {len(claim.power.without)} assumptions shown to be needed"] * bool(claim.power.without)
     return "; ".join(remarks)

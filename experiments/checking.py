@@ -56,6 +56,10 @@ class _Job:
     def claim(self) -> Claim:
         return catalogue()[self.source] if isinstance(self.source, str) else self.source
 
+    @property
+    def is_theorem(self) -> bool:
+        return not (self.built_in and CHAPTERS[self.claim.chapter].machinery)
+
 
 def check(
     claims: str | Claim | Iterable[str | Claim] = (),
@@ -152,7 +156,7 @@ def _cases(claim: Claim, models: list[Case]) -> list[Case]:
 def _concluded(job: _Job) -> ClaimResult:
     claim, result = job.claim, _result(job)
     described = ("id", "title", "chapter", "topic", "meaning", "source", "in_full", "correction")
-    plotted = job.searches[-1] if job.searches and result.verdict in ("proved", "survived") else []
+    plotted = job.searches[-1] if job.searches and result.holds else []
     return ClaimResult(
         **vars(result),
         **{name: getattr(claim, name) for name in described},
@@ -167,21 +171,22 @@ def _result(job: _Job) -> Result:
     if not job.cases:
         reason = "the claim is about an example of its own"
         return Result(**statement_fields(statement), verdict="not-applicable", reason=reason)
-    if statement.is_random:
-        return test_means(statement, job.cases, job.budget.seed)
-    is_theorem = not (job.built_in and CHAPTERS[job.claim.chapter].machinery)
-    links = [verdicts.link_result(link, for_display=is_theorem) for link in job.searches]
-    unrefuted = any(link.verdict != "refuted" for link in links)
-    attempt = prove(statement, job.claim.hints, job.built_in) if unrefuted else None
-    result = with_conclusion(verdicts.combined(statement, links, job.cases, attempt), job.cases, job.budget)
-    if job.power and is_theorem and result.verdict in ("proved", "survived"):
+    result = test_means(statement, job.cases, job.budget.seed) if statement.is_random else _searched_result(job)
+    if job.power and job.is_theorem and result.holds:
         return replace(result, power=power_of(statement, result, job.cases, job.budget.seed))
     return result
+
+
+def _searched_result(job: _Job) -> Result:
+    statement = job.claim.statement
+    links = [verdicts.link_result(link, for_display=job.is_theorem) for link in job.searches]
+    unrefuted = any(link.verdict != "refuted" for link in links)
+    attempt = prove(statement, job.claim.hints, job.built_in) if unrefuted else None
+    return with_conclusion(verdicts.combined(statement, links, job.cases, attempt), job.cases, job.budget)
 
 
 def _as_expected(job: _Job, result: Result) -> bool:
     """On the user's own models an erratum may happen to hold. A built-in claim must otherwise meet some instance."""
     if result.verdict == "not-applicable":
         return job.confined or not job.built_in
-    holds = result.verdict in ("proved", "survived")
-    return holds == job.claim.expected or (holds and job.confined)
+    return result.holds == job.claim.expected or (result.holds and job.confined)

@@ -11,9 +11,11 @@ from . import verdicts
 from .budgets import Budget
 from .results import Dropped, Power, Result, statement_fields
 from .searching import searched
+from .statistics import test_means
 
 TIGHT = 0.99
 _INSTANCES = 20_000
+_DRAWS = 100_000
 
 
 def power_of(statement: Statement, result: Result, cases: Sequence[Case], seed: int) -> Power:
@@ -42,5 +44,7 @@ def _weakenings(statement: Statement) -> list[tuple[str, Statement]]:
 
 
 def _searched(statement: Statement, cases: Sequence[Case], seed: int) -> Result:
+    if statement.is_random:
+        return test_means(statement, cases, seed, _DRAWS)
     budget = Budget(seed, _INSTANCES / statement.cost, elastic=True)
     return verdicts.combined(statement, searched(statement, cases, budget), cases)

@@ -109,6 +109,15 @@ class Result(Displayed):
     notes: list[str] = field(default_factory=list)
 
     @property
+    def holds(self) -> bool:
+        """Whether the statement was tried and stood."""
+        return self.verdict in ("proved", "survived")
+
+    @property
+    def fails(self) -> bool:
+        return self.verdict in ("refuted", "rejected")
+
+    @property
     def parsed(self) -> Statement:
         """The statement, with its abbreviations if they still spell it."""
         if self.written:

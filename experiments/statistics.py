@@ -55,19 +55,19 @@ class _Trial:
     finding: str
 
 
-def test_means(statement: Statement, cases: Sequence[Case], seed: int) -> Result:
+def test_means(statement: Statement, cases: Sequence[Case], seed: int, draws: int = DRAWS) -> Result:
     """Rejects a true statement with probability at most `LEVEL`, which its links, instances and components share."""
     if any(random_words(side) for each in statement.assumptions for side in (each.left, each.right)):
         raise InputError("an assumption cannot use a word that samples")
     rng = np.random.default_rng([seed, zlib.crc32(statement.expanded_text.encode())])
-    settings = [setting for case in cases for setting in _settings(statement, case, rng)]
+    settings = [setting for case in cases for setting in _settings(statement, case, draws, rng)]
     level = LEVEL / len(statement.links) / max(1, len(settings))
     links = [statement.claiming(link) for link in statement.links]
     results = [_result(link, [_trial(link, *setting, level, rng) for setting in settings]) for link in links]
     return verdicts.combined(statement, results, cases)
 
 
-def _settings(statement: Statement, case: Case, rng: Generator) -> list[tuple[str, Instance, int]]:
+def _settings(statement: Statement, case: Case, draws: int, rng: Generator) -> list[tuple[str, Instance, int]]:
     """A case's instances, each with its name and its number of draws."""
     instances = list(_instances(Space(_without_sampling(statement), case), rng))
     fewest, settings = _FEWEST_DRAWS if _is_limited(statement) else _FEWEST_WITHOUT_LIMITS, []
@@ -77,7 +77,7 @@ def _settings(statement: Statement, case: Case, rng: Generator) -> list[tuple[st
         facts = [f"{axis} = {instance.sizes[axis]}" for axis in statement.axes]
         facts += [f"{name} = {x[0]:.6g}" for name in statement.inputs if (x := instance.values[name]).ndim == 1]
         name = f"{case.name} ({', '.join(facts)})" if facts else case.name
-        settings.append((name, instance, max(fewest, math.ceil(DRAWS * share))))
+        settings.append((name, instance, max(fewest, math.ceil(draws * share))))
     return settings
 
 

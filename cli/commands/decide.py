@@ -45,4 +45,4 @@ def command(
             progress=progress,
         )
     outputs.deliver(result.to_json(), [result], lambda: print_result(result))
-    return int(result.verdict in ("refuted", "rejected") or (require is not None and result.verdict != require))
+    return int(result.fails or (require is not None and result.verdict != require))

@@ -117,3 +117,11 @@ def test_a_correction_names_a_claim_by_its_own_title_or_id(tmp_path):
     entries += [f'title = "Misprint"\ncorrection = "{name}"' for name in ("Теорема 2", "б", "2", "vi-error")]
     claims = read_claims(write(tmp_path, "".join(f'[[claim]]\n{x}\nstatement = "c <= c"\n' for x in entries)))[1]
     assert [claim.correction for claim in claims[4:]] == [claims[1].id, claims[3].id, claims[0].id, "vi-error"]
+
+
+def test_power_drops_the_assumption_of_a_statistical_claim():
+    (claim,) = check("orthogonal-es-mse-forward", power=True).claims
+    assert claim.verdict == "survived"
+    assert [(each.assumption, each.result.verdict) for each in claim.power.without] == [
+        ("direction_count <= dimension", "rejected")
+    ]

@@ -10,6 +10,7 @@ from ._evolution import (
     GRADIENT,
     error_charts,
     estimate,
+    function,
     independent_error,
     quadratic,
     squared_error,
@@ -53,7 +54,8 @@ def _unbiased(estimator: str) -> Claim:
 def _saving(estimator: str) -> Claim:
     def cases() -> list[Case]:
         """In many dimensions the squared errors vary little, so there the test is sharp."""
-        return three_kinds(3, 3) + (three_kinds(10, 10) if estimator == "antithetic" else [])
+        crowded = function("a line (only without N ≤ d)", 6, 1, f_slope=1)
+        return [*three_kinds(3, 3), *(three_kinds(10, 10) if estimator == "antithetic" else []), crowded]
 
     return Theorem(
         f"What orthogonal directions save the {estimator} estimator",
