@@ -98,3 +98,4 @@ def fixed_lengths(shape, rng):
 def test_directions_that_are_orthogonal_but_not_gaussian_are_rejected(monkeypatch, sampler):
     monkeypatch.setitem(directions.DIRECTIONS, "orthogonal", sampler)
     assert [link.verdict for link in result_of("es-unbiased-vanilla").links] == ["survived", "rejected"]
+    assert result_of("orthogonal-es-mse-vanilla").verdict == "rejected"

@@ -51,18 +51,22 @@ def _unbiased(estimator: str) -> Claim:
     )
 
 
-def _saving(estimator: str) -> Claim:
-    def cases() -> list[Case]:
-        """In many dimensions the squared errors vary little, so there the test is sharp."""
-        crowded = function("a line (only without N ≤ d)", 6, 1, f_slope=1)
-        return [*three_kinds(3, 3), *(three_kinds(10, 10) if estimator == "antithetic" else []), crowded]
+def _saving_cases(estimator: str) -> list[Case]:
+    further = {
+        "antithetic": three_kinds(10, 10),  # in many dimensions the squared errors vary little, so the test is sharp
+        "vanilla": [function("a raised plane", 2, 5, f_constant=1, f_slope=1)],  # shows directions that favour a sign
+        "forward": [],
+    }
+    return [*three_kinds(3, 3), *further[estimator], function("a line (only without N ≤ d)", 6, 1, f_slope=1)]
 
+
+def _saving(estimator: str) -> Claim:
     return Theorem(
         f"What orthogonal directions save the {estimator} estimator",
         "e_iid - e_ort == (direction_count - 1)/direction_count*dot(g_sigma, g_sigma)",
         assume=["direction_count <= dimension"],
         let=_errors(estimator) | GRADIENT,
-        cases=cases,
+        cases=lambda: _saving_cases(estimator),
         charts=error_charts if estimator == "antithetic" else None,
         in_full="Let each of N ≤ d directions be N(0, I), and let a term of the estimate have a finite second moment. "
         "For every F, pairwise orthogonal directions then lower the mean squared error by exactly (N − 1)/N·‖∇J‖².",
