@@ -1,5 +1,6 @@
 """The entry point. Each module of `commands/` is the command of its name, and its `command` returns the exit status."""
 
+import gc
 import importlib
 import pkgutil
 import sys
@@ -62,4 +63,6 @@ def _diagnosis(error: Exception) -> tuple[int, str]:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # by default the collector scans the large libraries again and again as they load
+    sys.stdout.reconfigure(errors="backslashreplace")  # pyright: ignore[reportAttributeAccessIssue]
     sys.exit(run(sys.argv[1:]))

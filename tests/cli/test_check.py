@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+COMMAND = [sys.executable, "-c", "from bellmark.cli.app import main; main()"]
+
 
 def test_check_prints_a_table(bellmark):
     run = bellmark("check", "bellman-shift", "linearity-as-printed", "--instances", 500)
@@ -52,7 +54,12 @@ def test_words_looks_one_up(bellmark):
 def test_a_closed_pipe_does_not_change_the_exit_status():
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, "-c", "from bellmark.cli.app import main; main()", "claims"]
-    run = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    run = subprocess.run([*COMMAND, "claims"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (run.returncode, run.stderr) == (0, b"")
+
+
+def test_output_survives_an_encoding_without_greek():
+    run = subprocess.run([*COMMAND, "words", "V"], capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert run.returncode == 0
+    assert b"V(pi, q)" in run.stdout
