@@ -202,7 +202,12 @@ def _arrays(P: Any, R: Any, gamma: Any) -> tuple[Any, Array, Array]:
     """The three parts in one kind of number."""
     R, gamma = model_array("R", R), model_array("gamma", gamma)
     if hasattr(P, "tocsr"):
-        return P.tocsr().astype(float, copy=False), numbers.floats(R), numbers.floats(gamma)
+        if P.dtype.kind == "c":
+            raise ModelError("P must hold real numbers, not complex ones")
+        rows = P.reshape(-1, P.shape[-1]) if P.ndim == 3 and P.shape[:2] == R.shape else P
+        if rows.ndim != 2:
+            raise ModelError(f"a sparse P must have the shape (S*A, S) or (S, A, S), not {P.shape}")
+        return rows.tocsr().astype(float, copy=False), numbers.floats(R), numbers.floats(gamma)
     P = model_array("P", P)
     if numbers.is_exact(P) or numbers.is_exact(R):
         return _exact("P", P), _exact("R", R), _exact("gamma", gamma)
@@ -211,16 +216,15 @@ def _arrays(P: Any, R: Any, gamma: Any) -> tuple[Any, Array, Array]:
 
 def model_array(name: str, given: Any, exact: bool | None = None) -> Array:
     """Numbers, or their texts, as an array. Unless `exact` says which, texts and fractions make it exact."""
+    if getattr(given, "mask", None) is not None and np.ma.is_masked(given):
+        raise ModelError(f"{name} has masked entries; fill them in, and mark missing actions with `available`")
     try:
-        array = np.asarray(given)
+        array = np.asarray(given.toarray() if hasattr(given, "toarray") else given)
     except ValueError as error:
         raise ModelError(f"{name} is not a rectangular array: its rows differ in length") from error
     if array.dtype.kind not in "biuf" or exact:
         array = _exact(name, array)
-    try:
-        return numbers.floats(array) if exact is False else array
-    except OverflowError as error:
-        raise ModelError(f"{name} has a number that is too large for floating point") from error
+    return numbers.floats(array) if exact is False else array
 
 
 def _exact(name: str, array: Array) -> Array:

@@ -133,7 +133,8 @@ def bracket(mdp: MDP, step: Step, precision: Precision, scale: Array | None = No
 def discounted_floats(mdp: MDP) -> MDP:
     if _largest_discount(mdp) >= 1:
         raise InputError("this method needs a discount gamma below 1")
-    mdp = mdp.to_floats()
+    if mdp.is_exact and not np.isfinite((mdp := mdp.to_floats()).R).all():
+        raise InputError("the rewards are too large for floating point; scale them down or solve exactly")
     if 1 - _largest_discount(mdp) <= 4 * row_width(mdp.P) * EPSILON + (mdp.defect or 0):
         raise InputError("the discount is too close to 1 for floating point; solve exactly")
     if mdp.is_sparse or mdp.P.flags.c_contiguous:
@@ -161,7 +162,7 @@ def certify(
     """
     if not tol > 0:
         raise InputError(f"the tolerance must be positive, not {tol}")
-    if max_iterations < 0:
+    if not max_iterations >= 0:
         raise InputError(f"the limit on iterations must not be negative, but is {max_iterations}")
     kept: list[Array] = []
     precision, progress, remaining = Precision.assumed(mdp), _Progress(mdp), enumerate(steps, done)

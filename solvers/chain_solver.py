@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,41 +12,63 @@ from ..mdp.numbers import EPSILON, Array
 from ..mdp.validation import row_width
 from .certificate import OPTIMALITY, Step, rows_of, sup_norm
 
-# Incomplete factorisations, as the size below which an entry is dropped and the most fill. The first is none at all,
-# which serves chains that mix quickly. The second serves nearly deterministic ones, and the last two serve grids.
-_FACTORISATIONS = (None, (3e-2, 5), (1e-4, 10), (1e-10, 40))
 # The matrix is diagonally dominant, and pivoting would spoil that.
 _UNPIVOTED: Any = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}, "relax": 1, "panel_size": 1}
-_ITERATIONS = 60
+_ITERATIONS = 40
 _ACCURACY = 1e-8
 _MOST_IDLE_EVALUATIONS = 4  # in a row, that neither raise the values nor lower the residual
+
+
+def _system(chain: Any, gamma: float) -> Any:
+    from scipy import sparse
+
+    return sparse.eye_array(chain.shape[0]) - gamma * chain
+
+
+def _unaided(chain: Any, gamma: float) -> Callable[[Array], Array]:
+    return lambda y: y
+
+
+def _by_superlu(chain: Any, gamma: float, negligible: float, fill: int) -> Callable[[Array], Array]:
+    from scipy.sparse.linalg import spilu
+
+    return spilu(_system(chain, gamma).tocsc(), negligible, fill, **_UNPIVOTED).solve
+
+
+def _by_kernel(chain: Any, gamma: float, negligible: float) -> Callable[[Array], Array]:
+    from .kernels.elimination import approximate_inverse
+
+    return approximate_inverse(chain, gamma, negligible)
+
+
+# Preconditioners, cheapest first. The last is all but exact, as a random walk on a grid needs.
+_NEARLY_EXACT = partial(_by_superlu, negligible=1e-10, fill=40)
+_PLAIN = (_unaided, partial(_by_superlu, negligible=3e-2, fill=5), partial(_by_superlu, negligible=1e-4, fill=10))
+_COMPILED = tuple(partial(_by_kernel, negligible=share) for share in (1e-1, 5e-3))
 
 
 class ChainSolver:
     """Solves sparse systems by BiCGSTAB, with the cheapest preconditioner that has not yet failed on this model."""
 
-    def __init__(self, mdp: MDP) -> None:
-        self.mdp, self.failures = mdp, 0
+    def __init__(self, mdp: MDP, compiled: bool = False) -> None:
+        self.gamma, self.preconditioners = float(mdp.gamma), [*(_COMPILED if compiled else _PLAIN), _NEARLY_EXACT]
 
     def discounted_sum(self, chain: Any, y: Array) -> Array:
         """About (I − γ chain)⁻¹ y. At worst it is y, the first term of that series."""
-        if not self.mdp.is_sparse:
-            matrix = chain * -self.mdp.gamma
+        if isinstance(chain, np.ndarray):
+            matrix = chain * -self.gamma
             matrix.flat[:: len(y) + 1] += 1
             return np.linalg.solve(matrix, y)
-        from scipy import sparse
-        from scipy.sparse.linalg import LinearOperator, bicgstab, spilu
+        from scipy.sparse.linalg import LinearOperator, bicgstab
 
-        matrix, size = sparse.eye_array(len(y)) - float(self.mdp.gamma) * chain, abs(y).max() or 1
+        matrix, size = _system(chain, self.gamma), sup_norm(y) or 1
         while True:
-            inverse: Any = None
-            if settings := _FACTORISATIONS[self.failures]:
-                inverse = LinearOperator(matrix.shape, spilu(matrix.tocsc(), *settings, **_UNPIVOTED).solve)
+            inverse: Any = LinearOperator(matrix.shape, self.preconditioners[0](chain, self.gamma), dtype=float)
             x = bicgstab(matrix, y / size, rtol=_ACCURACY, maxiter=_ITERATIONS, M=inverse)[0]
-            miss = abs(matrix @ x - y / size).max()
-            if miss < 1000 * _ACCURACY or self.failures == len(_FACTORISATIONS) - 1:
+            miss = sup_norm(matrix @ x - y / size)
+            if miss < 1000 * _ACCURACY or len(self.preconditioners) == 1:
                 return size * x if miss < 1 else y
-            self.failures += 1
+            del self.preconditioners[0]
 
 
 def policy_rows(mdp: MDP, policy: Array) -> tuple[Array, Array]:
@@ -55,20 +78,20 @@ def policy_rows(mdp: MDP, policy: Array) -> tuple[Array, Array]:
 
 
 def policy_steps(
-    mdp: MDP, step: Step, method: str, lookahead: Callable[[Step], Step | None] = lambda step: step
+    mdp: MDP, step: Step, method: str, lookahead: Callable[[Step], Step | None] | None = None, compiled: bool = False
 ) -> Iterator[Step]:
     """Policy iteration, whose speed does not depend on the horizon. It ends where `lookahead` gives no step.
 
     Plain policy iteration moves a reward one state along a chain for each evaluation. `lookahead` moves it further.
     """
-    solver, settled, idle, highest, smallest = ChainSolver(mdp), 0, 0, -math.inf, math.inf
+    solver, settled, idle, highest, smallest = ChainSolver(mdp, compiled), 0, 0, -math.inf, math.inf
     while True:
         correction = solver.discounted_sum(policy_rows(mdp, step.policy)[0], step.backed_up - step.v)
         yield (step := OPTIMALITY.step(mdp, step.v + correction, method))
         total, residual = step.v.sum(), sup_norm(step.backed_up - step.v)
         idle = 0 if total > highest or residual < smallest else idle + 1
         highest, smallest, settled = max(highest, total), min(smallest, residual), settled + is_settled(mdp, step)
-        if settled > 2 or idle > _MOST_IDLE_EVALUATIONS or (ahead := lookahead(step)) is None:
+        if settled > 1 or idle > _MOST_IDLE_EVALUATIONS or (ahead := lookahead(step) if lookahead else step) is None:
             return
         step = ahead
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..mdp import MDP, InputError, operators
+from ..mdp import MDP, operators
 from ..mdp.compilation import is_large, worth_compiling
 from . import lp, planning, stages
 from .certificate import DEFAULT_TOLERANCE, MAX_ITERATIONS, OPTIMALITY, Certified, Step, certify, discounted_floats
@@ -19,7 +19,7 @@ from .solution import Solution
 _LOOKAHEAD = "lookahead-policy-iteration"
 # Up to so many states, a dense linear system costs no more than a few sweeps: for one model, and in a batch.
 _FEW_STATES, _FEW_STATES_IN_A_BATCH = 64, 128
-_FIRST_PATIENCE, _SECOND_PATIENCE = 300, 4_000  # sweeps that cost about as much as the stage that comes next
+_PATIENCE = 300  # sweeps that cost about as much as the later stages
 
 Stream = Callable[[MDP, float], Iterator[Step]]  # the steps of a method on one model, down to a given residual
 
@@ -35,12 +35,12 @@ def automatic(mdp: MDP, **stopping: Any) -> Certified:
 def _direct(mdp: MDP, limit: float) -> Iterator[Step]:
     """Policy iteration, after two backups that usually find the optimal policy."""
     first = OPTIMALITY.step(mdp, mdp.R.max(axis=1), "")
-    return policy_steps(mdp, OPTIMALITY.step(mdp, first.backed_up, ""), "policy-iteration")
+    yield from policy_steps(mdp, OPTIMALITY.step(mdp, first.backed_up, ""), "policy-iteration")
 
 
 def _staged(mdp: MDP, limit: float) -> Iterator[Step]:
     start = operators.best(mdp.R)
-    step = yield from _to_the_end(stages.modified_steps(mdp, start, limit, worth_compiling(mdp.P), _FIRST_PATIENCE))
+    step = yield from _to_the_end(stages.modified_steps(mdp, start, limit, worth_compiling(mdp.P), _PATIENCE))
     if not mdp.is_sparse and np.count_nonzero(mdp.P) < mdp.P.size / 10:
         mdp = stages.to_sparse(mdp)
     if not (mdp.is_sparse and is_large(mdp.P)):
@@ -50,8 +50,7 @@ def _staged(mdp: MDP, limit: float) -> Iterator[Step]:
             return
     sweeper = stages.outward_sweeper(mdp)
     step = yield from _to_the_end(islice(stages.gauss_seidel_steps(mdp, stages.floor(mdp), limit, sweeper), 1))
-    step = yield from _to_the_end(stages.modified_steps(mdp, step.backed_up, limit, True, _SECOND_PATIENCE))
-    yield from policy_steps(mdp, step, _LOOKAHEAD, stages.by_gauss_seidel(mdp, limit, sweeper))
+    yield from policy_steps(mdp, step, _LOOKAHEAD, stages.by_gauss_seidel(mdp, limit, sweeper), compiled=True)
 
 
 def _to_the_end(steps: Iterable[Step]) -> Generator[Step, None, Step]:
@@ -68,12 +67,12 @@ def _lazy(mdp: MDP, limit: float) -> Iterator[Step]:
 
 
 def _gauss_seidel(mdp: MDP, limit: float) -> Iterator[Step]:
-    return stages.gauss_seidel_steps(mdp, stages.floor(mdp), limit, stages.outward_sweeper(mdp))
+    yield from stages.gauss_seidel_steps(mdp, stages.floor(mdp), limit, stages.outward_sweeper(mdp))
 
 
 def _lookahead(mdp: MDP, limit: float) -> Iterator[Step]:
-    first = OPTIMALITY.step(mdp, operators.best(mdp.R), "")
-    return policy_steps(mdp, first, _LOOKAHEAD, stages.by_gauss_seidel(mdp, limit, stages.outward_sweeper(mdp)))
+    first, sweeper = OPTIMALITY.step(mdp, operators.best(mdp.R), ""), stages.outward_sweeper(mdp)
+    yield from policy_steps(mdp, first, _LOOKAHEAD, stages.by_gauss_seidel(mdp, limit, sweeper), compiled=True)
 
 
 def _on_each_model(stream: Stream, mdp: MDP, tol: float = DEFAULT_TOLERANCE, **stopping: Any) -> Certified:
@@ -91,7 +90,7 @@ def compiled_policy_iteration(mdp: MDP, max_iterations: int = MAX_ITERATIONS, **
     from .kernels import small_models
 
     mdp = discounted_floats(mdp).to_dense()
-    v, backed_up, policy, iterations = small_models.policy_iteration(mdp, int(np.clip(max_iterations, 0, 2**62)))
+    v, backed_up, policy, iterations = small_models.policy_iteration(mdp, int(min(2**62, max(0, max_iterations))))
     last = Step(v, backed_up, policy, "compiled-policy-iteration")
     return certify(mdp, [last], max_iterations=max_iterations, done=iterations, **stopping)
 
@@ -117,13 +116,6 @@ ABBREVIATIONS = {
     "lp": "primal-lp",
     "gs": "gauss-seidel",
 }
-
-
-def solve_discounted(mdp: MDP, method: str | None = None, **stopping: Any) -> Certified:
-    name = (method or "auto").lower().replace("_", "-")
-    if (name := ABBREVIATIONS.get(name, name)) not in METHODS:
-        raise InputError(f"there is no method {method!r}; the methods are {', '.join(METHODS)}")
-    return METHODS[name](mdp, **stopping)
 
 
 def solve_exactly(mdp: MDP) -> Solution:

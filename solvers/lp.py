@@ -1,5 +1,6 @@
 """The linear programs of a discounted MDP, through cvxpy and HiGHS. A batch is one block-diagonal program."""
 
+import warnings
 from itertools import chain
 from typing import Any
 
@@ -45,7 +46,8 @@ def _optimise(objective: Any, constraints: list[Any]) -> None:
 
     problem = cvxpy.Problem(objective, constraints)
     try:
-        problem.solve(solver=cvxpy.HIGHS)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # the status says the same
+            problem.solve(solver=cvxpy.HIGHS)
     except (cvxpy.SolverError, ValueError) as error:
         raise SolverFailure("HiGHS could not solve the linear program; try policy iteration") from error
     if problem.status != cvxpy.OPTIMAL:
@@ -61,7 +63,8 @@ def primal_optimum(mdp: MDP, weights: Any = 1) -> tuple[Array, Array]:
     v: Any = cvxpy.Variable(mdp.R.size // mdp.actions)
     bellman = _constraint_matrix(mdp) @ v >= (mdp.R / scale).ravel()
     _optimise(cvxpy.Minimize(_weights(mdp, weights) @ v), [bellman])
-    return v.value.reshape(mdp.R.shape[:-1]) * scale[..., 0], bellman.dual_value.reshape(mdp.R.shape)
+    with np.errstate(over="ignore"):
+        return v.value.reshape(mdp.R.shape[:-1]) * scale[..., 0], bellman.dual_value.reshape(mdp.R.shape)
 
 
 def dual_optimum(mdp: MDP, weights: Any = 1) -> Array:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..mdp import MDP, InputError, numbers, operators
+from ..mdp.compilation import worth_compiling
 from ..mdp.numbers import Array
 from .certificate import OPTIMALITY, Certified, Operator, Step, certify, discounted_floats
 from .chain_solver import ChainSolver, policy_rows, policy_steps
@@ -89,9 +90,11 @@ def values_of_policy_iteration(mdp: MDP, policy: Array) -> Iterator[Array]:
     if not mdp.is_sparse or mdp.states <= _DIRECT_STATES:
         yield from (values for _, values in operators.policy_iterates(mdp, policy))
         return
-    v = ChainSolver(mdp).discounted_sum(operators.transition_matrix(mdp, policy), operators.mean(mdp.R, policy))
+    compiled = worth_compiling(mdp.P)
+    chain, rewards = operators.transition_matrix(mdp, policy), operators.mean(mdp.R, policy)
+    v = ChainSolver(mdp, compiled).discounted_sum(chain, rewards)
     yield v
-    yield from (step.v for step in policy_steps(mdp, OPTIMALITY.step(mdp, v, ""), ""))
+    yield from (step.v for step in policy_steps(mdp, OPTIMALITY.step(mdp, v, ""), "", compiled=compiled))
 
 
 def policy_iteration(mdp: MDP, start: Any = None, **stopping: Any) -> Certified:

@@ -6,7 +6,7 @@ from typing import Any
 from ..mdp import MDP, InputError
 from . import objectives
 from .certificate import DEFAULT_TOLERANCE, MAX_ITERATIONS
-from .discounted import ABBREVIATIONS, METHODS, solve_discounted, solve_exactly
+from .discounted import ABBREVIATIONS, METHODS, solve_exactly
 from .solution import Solution
 
 _POLICY_ITERATION = ("pi", "policy-iteration")
@@ -40,7 +40,7 @@ def solve_plain(
 ) -> Solution:
     """`solve`, with the results indexed like P and R."""
     name = "auto" if method is None else method.lower().replace("_", "-")
-    stopping: dict[str, Any] = {"tol": tol, "max_iterations": max_iterations}
+    stopping: dict[str, Any] = {"tol": float(tol), "max_iterations": max_iterations}
     if horizon is not None:
         if average:
             raise InputError("choose either a horizon or the average reward")
@@ -56,10 +56,9 @@ def solve_plain(
     if (mdp.gamma == 1).all() if mdp.gamma.ndim else mdp.gamma.item() == 1:
         _check_method(name, "total reward (gamma = 1)", (*_POLICY_ITERATION, "total-reward-policy-iteration"))
         return objectives.total_reward(mdp, exact=exact, **stopping)
-    if exact:
-        _check_method(name, "discounted reward", (*ABBREVIATIONS, *METHODS))
-        return solve_exactly(mdp)
-    return solve_discounted(mdp, method, **stopping)
+    name = ABBREVIATIONS.get(name, name)
+    _check_method(name, "discounted reward", tuple(METHODS))
+    return solve_exactly(mdp) if exact else METHODS[name](mdp, **stopping)
 
 
 def in_own_terms(mdp: MDP, found: Solution) -> Solution:

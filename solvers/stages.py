@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _LAZY = "lazy-policy-iteration"
 _BACKUPS_TO_A_STEP = 10
 _MOST_SWEEPS = 40  # between two improvements of the policy
+_FIRST_LOOKAHEAD = 100  # backups, at most
 _QUIET_BACKUPS = 6  # with no change of policy, after which a lookahead ends
 _SHRINK = 0.03  # a sparse policy is followed until the span of the change has shrunk by this factor
 
@@ -123,13 +124,17 @@ def gauss_seidel_steps(mdp: MDP, v: Array, limit: float, sweeper: "OutwardSweepe
 
 
 def by_backups(mdp: MDP, allowance: float, evaluation_cost: float) -> Callable[[Step], Step | None]:
-    """A lookahead by value iteration, for as long as it changes the policy and `allowance` backups last."""
+    """A lookahead by value iteration, for as long as it changes the policy and `allowance` backups last.
+
+    Near ties can keep changing the policy to no purpose, so the first lookaheads are short.
+    """
+    lengths = (_FIRST_LOOKAHEAD * 2**i for i in count())
 
     def lookahead(step: Step) -> Step | None:
         nonlocal allowance
         allowance -= evaluation_cost
         last_change = 0
-        for backups in range(4 * mdp.states):
+        for backups in range(min(next(lengths), 4 * mdp.states)):
             if (allowance := allowance - 1) < 0:
                 return None
             previous, step = step, OPTIMALITY.step(mdp, step.backed_up, step.method)

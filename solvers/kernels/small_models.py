@@ -6,9 +6,11 @@ from ...mdp import MDP
 from ...mdp.compilation import Threads, frozen, vector_kernel
 from ...mdp.numbers import EPSILON, Array
 
+_PLAIN_ITERATIONS = 2  # which are enough for most models
+
 
 def policy_iteration(mdp: MDP, max_iterations: int) -> tuple[Array, Array, Array, int]:
-    """The last policy's values v, then L(v) and its greedy policy, and the most improvements that a model took."""
+    """The last vector v, then L(v) and its greedy policy, and the most improvements that a model took."""
     states, actions = mdp.states, mdp.actions
     P, R = frozen(mdp.P).reshape(-1, states, actions, states), frozen(mdp.R).reshape(-1, states, actions)
     gamma = frozen(np.broadcast_to(mdp.gamma, len(R)))
@@ -43,9 +45,23 @@ def _solve_each(
             margin, previous_total = margin if total > previous_total else 16 * margin, total
             if not _improve(P[m], R[m], gamma[m], values, margin * size, policy, best, greedy[m]):
                 break
+            if iteration >= _PLAIN_ITERATIONS:
+                _look_ahead(P[m], R[m], gamma[m], values, margin * size, policy, best, greedy[m])
         for s in range(states):
             v[s, m], backed_up[s, m] = values[s], best[s]
     return most
+
+
+@vector_kernel
+def _look_ahead(
+    P: Array, R: Array, gamma: float, v: Array, margin: float, policy: Array, best: Array, greedy: Array
+) -> None:
+    """Value iteration while it changes the policy. Along a path, a backup carries a reward as far as an evaluation."""
+    for _ in range(len(v)):
+        for s in range(len(v)):
+            v[s] = best[s]
+        if not _improve(P, R, gamma, v, margin, policy, best, greedy):
+            return
 
 
 @vector_kernel

@@ -47,6 +47,24 @@ def test_traits_are_checked(traits, message):
         MDP(MODEL.P, MODEL.R, 0.9, **traits)
 
 
+def test_sparse_arrays_may_have_the_shapes_of_the_dense_ones():
+    mdp = MDP(sparse.coo_array(MODEL.P), sparse.csr_array(MODEL.R), 0.9)
+    assert np.array_equal(mdp.to_dense().P, MODEL.P) and np.array_equal(mdp.R, MODEL.R)
+
+
+@pytest.mark.parametrize(
+    ("P", "R", "cause"),
+    [
+        (sparse.csr_array(MODEL.P.reshape(-1, 3) + 1j), MODEL.R, "complex"),
+        (sparse.coo_array(BY_ACTION), MODEL.R, "must have the shape"),
+        (MODEL.P, np.ma.masked_less(MODEL.R, MODEL.R.mean()), "R has masked entries"),
+    ],
+)
+def test_nothing_in_an_array_is_silently_dropped(P, R, cause):
+    with pytest.raises(ModelError, match=cause):
+        MDP(P, R, 0.9)
+
+
 def test_the_layouts_of_other_libraries():
     noise = np.random.default_rng(0).random(BY_ACTION.shape)
     on_transitions = MODEL.R.T[..., None] + noise - (noise * BY_ACTION).sum(axis=-1, keepdims=True)

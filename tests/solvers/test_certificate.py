@@ -1,11 +1,13 @@
 """The error bounds against exact rationals, on models chosen to make rounding matter."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from flint import fmpq
 from scipy import sparse
 
-from bellmark.mdp import MDP, numbers, operators, random_mdp
+from bellmark.mdp import MDP, InputError, numbers, operators, random_mdp
 from bellmark.solvers import solve, value_iteration
 from bellmark.solvers.discounted import METHODS
 from bellmark.solvers.lp import SolverFailure
@@ -105,3 +107,29 @@ def test_an_oscillation_that_rounding_sustains_ends():
 
 def test_a_terminal_state_keeps_its_exact_value():
     assert value_iteration(random_mdp("grid", 9)).values[-1] == solve(random_mdp("grid", 400)).values[-1] == 0
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", METHODS)
+def test_values_beyond_floats_are_refused_with_no_warning(method):
+    for mdp in (MDP([[[1.0]]], [[1e307]], 0.999), MDP([[[1], [1]]], [["1", "-1e400"]], 0.5)):
+        with pytest.raises(InputError, match="too large for floating point"):
+            solve(mdp, method=method)
+
+
+def test_repeated_entries_count_towards_rounding_after_they_are_merged():
+    """A row of 2,002 entries may miss 1 by more than a row of one entry may."""
+    weights = np.r_[np.full(2000, 2.0**-54), 1 - 2000 * 2.0**-54, 2.0**-42]
+    mdp = MDP(sparse.csr_array((weights, np.zeros(2002, np.int32), [0, 2002]), shape=(1, 1)), [[1.0]], 0.99)
+    truth = 1 / (1 - as_stored(mdp.gamma) * as_stored(mdp.P.data).sum())
+    for method in ("auto", "compiled-policy-iteration"):
+        solution = solve(mdp, method=method)
+        assert abs(as_stored(solution.values) - truth) <= as_stored(solution.error_bound)
+
+
+def test_extended_precision_does_not_copy_the_model():
+    mdp = random_mdp("dirichlet", 100, 20, 0.99)
+    tracemalloc.start()
+    solution, peak = value_iteration(mdp, tol=1e-300), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert not solution.converged and peak < mdp.P.nbytes / 2

@@ -26,6 +26,10 @@ def with_step_costs(grid):
     return grid.replace(R=-np.ones_like(grid.R) * (np.arange(grid.states) < grid.states - 1)[:, None])
 
 
+def with_random_rewards(mdp):
+    return mdp.replace(R=np.random.default_rng(0).random(mdp.R.shape))
+
+
 def with_a_full_row(mdp):
     full = sparse.csr_array(np.full((1, mdp.states), 1 / mdp.states))
     return MDP(sparse.vstack([full, mdp.P[1:]]), mdp.R + (np.arange(mdp.R.size) == 0).reshape(mdp.R.shape), mdp.gamma)
@@ -50,6 +54,12 @@ SHAPES = {
     "leaky": (lambda: random_mdp("nearly-deterministic", 26_000, gamma=0.9999), "lookahead-policy-iteration"),
     "river": (lambda: river(15_000, 0.9999), "lookahead-policy-iteration"),
     "slow mixing": (lambda: two_clusters(300, 0.9999), "lookahead-policy-iteration"),
+    "random rewards": (
+        lambda: with_random_rewards(random_mdp("grid", 10_000, gamma=0.999)),
+        "lookahead-policy-iteration",
+    ),
+    "few states": (lambda: random_mdp("chain", 50, gamma=0.999), "policy-iteration"),
+    "batch of chains": (lambda: random_mdp("chain", 100, gamma=0.999, batch=15), "compiled-policy-iteration"),
     "grid as a full array": (lambda: random_mdp("grid", 400, gamma=0.999).to_dense(), "lookahead-policy-iteration"),
 }
 

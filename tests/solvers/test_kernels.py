@@ -1,4 +1,6 @@
+import multiprocessing
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from scipy import sparse
 
 from bellmark.mdp import MDP, compilation, operators, random_mdp
 from bellmark.solvers import policy_iteration, solve
-from bellmark.solvers.kernels import dense_sweeps, gauss_seidel, sparse_sweeps
+from bellmark.solvers.kernels import dense_sweeps, elimination, gauss_seidel, sparse_sweeps
 
 COMPILED = ["compiled-policy-iteration", "lazy-policy-iteration", "gauss-seidel", "lookahead-policy-iteration"]
 
@@ -122,3 +124,28 @@ def test_threads_change_nothing_and_none_is_left(method, mdp, monkeypatch):
     together = solve(mdp, method=method)
     assert threading.active_count() == before
     assert together.values.tolist() == alone.values.tolist() and together.error_bound == alone.error_bound
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_solving_works_from_threads_and_after_a_fork(monkeypatch):
+    monkeypatch.setattr(compilation, "_WORK_PER_THREAD", 1)
+    mdp = random_mdp("dirichlet", 300, 3)
+    values = solve(mdp).values.tolist()
+    with ThreadPoolExecutor(4) as pool:
+        assert all(found.values.tolist() == values for found in pool.map(solve, [mdp] * 8))
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(solve, [mdp]).get(timeout=60).values.tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("family", "states", "negligible"), [("deterministic", 150, 0.1), ("cycle", 150, 1e-3), ("garnet", 30, 0.0)]
+)
+def test_elimination_is_exact_where_nothing_is_left_out(family, states, negligible):
+    chain, y = random_mdp(family, states, 1).P[:, 0], np.random.default_rng(0).normal(size=states)
+    x = elimination.approximate_inverse(sparse.csr_array(chain), 0.999, negligible)(y)
+    assert x == pytest.approx(np.linalg.solve(np.eye(states) - 0.999 * chain, y))
+
+
+def test_elimination_that_runs_out_of_room_counts_some_paths_and_none_twice():
+    x = elimination.approximate_inverse(random_mdp("garnet", 600, 1).P, 0.9, 0.0)(np.ones(600))
+    assert x.min() >= 1 and x.max() < 10 and x.mean() > 1.5

@@ -100,9 +100,9 @@ def _rationals(x: Array) -> Array:
 
 
 def _forced(method: str, sparse: bool, mdp: MDP) -> Certified:
-    """An exact run has one model. Another goes before it in the batch, so that mixing up two models still shows."""
-    if sparse:
-        return METHODS[method](to_sparse(mdp), **_STOPPING)
+    """An exact run has one model. Another goes before it in a batch, so that mixing up two models still shows."""
+    if not mdp.is_batch:
+        return METHODS[method](to_sparse(mdp) if sparse else mdp, **_STOPPING)
     other = mdp.P[:1, ::-1], -mdp.R[:1], mdp.gamma[:1] / 2
     both = MDP.trusted(*map(np.concatenate, zip(other, (mdp.P, mdp.R, mdp.gamma), strict=True)))
     found = METHODS[method](both, **_STOPPING)
@@ -115,8 +115,9 @@ _SLOW_ON_BATCHES = ("primal-lp", "dual-lp", "lazy-policy-iteration", "gauss-seid
 FORCED = {name: (name, False) for name in METHODS} | {f"sparse-{name}": (name, True) for name in _ALSO_SPARSE}
 
 for _name, (_method, _sparse) in FORCED.items():
-    _cost = 1000 if _sparse or _method in _SLOW_ON_BATCHES else 100
-    solver_words(_name.replace("-", "_"), partial(_forced, _method, _sparse), batched=not _sparse, cost=_cost)
+    _batched = not _sparse and _method != "auto"  # on a batch, auto is another name for policy iteration
+    _cost = 100 if _batched and _method not in _SLOW_ON_BATCHES else 1000
+    solver_words(_name.replace("-", "_"), partial(_forced, _method, _sparse), batched=_batched, cost=_cost)
 
 solver_words(
     "policy_evaluation",
