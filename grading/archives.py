@@ -144,9 +144,8 @@ def _zip(stream: IO[bytes], above: Parts, budget: _Budget, depth: int) -> Iterat
 def _file(parts: Parts, size: int, opened: Callable[[], IO[bytes]], budget: _Budget, depth: int) -> Iterator[Entry]:
     name = parts[-1].lower()
     if not name.endswith(CODE_SUFFIXES + ARCHIVE_SUFFIXES):
-        yield Entry(
-            parts, problem="only .zip, .tar and .tar.gz can be opened" if name.endswith(_OTHER_ARCHIVES) else ""
-        )
+        is_closed = name.endswith(_OTHER_ARCHIVES)
+        yield Entry(parts, problem="only .zip, .tar and .tar.gz can be opened" if is_closed else "")
         return
     if size > MAX_FILE_BYTES:
         yield Entry(parts, problem=f"it is larger than {MAX_FILE_BYTES // 2**20} MB")

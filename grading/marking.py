@@ -171,9 +171,8 @@ def _faults(exercise: Exercise, program: Program, trial: Trial, share: float = 1
         return [_fault(error)] * len(names)
     faults = list(map(_judged, trial.judges, parts))
     if len(parts) > 1 and all(faults) and not any(map(_judged, trial.judges, parts[::-1])):
-        return [Fault("malformed", f"The answers are right, but their order should be ({', '.join(names)}).")] * len(
-            names
-        )
+        swapped = Fault("malformed", f"The answers are right, but their order should be ({', '.join(names)}).")
+        return [swapped] * len(names)
     return faults
 
 

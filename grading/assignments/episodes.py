@@ -43,9 +43,10 @@ def _walk(
 def _checks(rng: Generator, learner: bool = True) -> list[Check]:
     """A learner changes its table at each step. Otherwise the steps are one episode, and the table is only read."""
     walk = partial(_walk, rng)
+    wide = walk(20, actions=5, gamma=0.99, alpha=0.3, lam=1.0, power=0.55)
     others = [
         walk(12, actions=2, gamma=0.5, alpha=0.7, lam=0.3, power=1.0),
-        walk(20, actions=5, gamma=0.99, alpha=0.3, lam=1.0, power=0.55),
+        wide | {"table": np.sort(wide["table"])},  # the last action is the best
         walk(12, gamma=0.7, alpha=1.0, lam=0.0, power=0.9),
     ]
     ending = Check(

@@ -71,9 +71,10 @@ def test_work_is_taken_as_it_is_really_handed_in(quick, files, answer):
             ),
             "magics.ipynb": notebook(
                 "%matplotlib inline\n!pip install gym\nfiles = !ls\nnp.max?\npip install x",
+                "%pylab inline",
                 "%%bash\nexit 1",
                 "def sweep(*draft):\n    return 0",
-                f"%%time\n{sweep}",
+                f"%%time\n{sweep.replace('P @ v', 'dot(P, v)')}",
                 "this is no Python (",
                 f"  {improve}".replace("\n", "\n  "),
                 "for i in range(2):\n    %time display(i\n        % 2)",

@@ -81,6 +81,8 @@ class Loader:
                 self.absent.add(name)
         if fromlist == ("*",):
             globals.setdefault("np", np)  # a course's own module often brings it along
+            if top == "pylab":
+                globals |= {each: getattr(np, each) for each in np.__all__ if each not in ("max", "min", "bool")}
         return StandIn(name if fromlist else top)
 
     def explain(self, error: BaseException) -> str:
@@ -95,11 +97,8 @@ class Loader:
 
     def blamed(self, error: BaseException) -> str:
         """The modules that are not installed, if the error is of a kind that their stand-ins cause."""
-        return (
-            ", ".join(sorted(self.absent))
-            if isinstance(error, NameError | TypeError | ValueError | ImportError)
-            else ""
-        )
+        is_typical = isinstance(error, NameError | TypeError | ValueError | ImportError)
+        return ", ".join(sorted(self.absent)) if is_typical else ""
 
     def _place(self, filename: str, line: int) -> str:
         name = Path(filename).relative_to(self.root).as_posix()

@@ -15,9 +15,9 @@ MAX_REPAIRS = 200
 
 _MAGIC = re.compile(r"(\s*)(?:[\w, ]+=\s*)?[%!?]|(\s*)[\w.]+\?+\s*$|(\s*)(?:pip3?|conda|cd|ls) ")
 _TIMED = re.compile(r"(\s*)%time\s+(.*)")
-_RUN = re.compile(r"%run\s+(?:-i\s+)?(?:\S*/)?([^\W\d]\w*)(?:\.py)?\s*$")
+_IMPORTS_ALL = re.compile(r"%run\s+(?:-i\s+)?(?:\S*/)?([^\W\d]\w*)(?:\.py)?\s*$|%(pylab)\b")
 _WRITES_A_MODULE = re.compile(r"\s*%%(?:write)?file[ \t]+(?:\S*/)?(\w+\.py)[ \t]*\n(.*)", re.DOTALL)
-_MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
+_MAIN_GUARD = re.compile(r"__name__ (==|in) .*'__main__'|'__main__' (==|in) __name__")
 _STARTS_A_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 
 
@@ -91,8 +91,8 @@ def _parsed(first: int, lines: list[str], errors: list[tuple[int, str]]) -> list
             at = min(error.lineno or 1, len(lines)) - 1
             if timed := _TIMED.match(lines[at]):
                 lines[at] = timed[1] + timed[2]
-            elif run := _RUN.match(lines[at]):
-                lines[at] = f"from {run[1]} import *"
+            elif module := _IMPORTS_ALL.match(lines[at]):
+                lines[at] = f"from {module[1] or module[2]} import *"
             elif magic := _MAGIC.match(lines[at]):
                 lines[at] = (magic[1] or magic[2] or magic[3] or "") + "pass"
             else:
@@ -116,7 +116,7 @@ def _blank_statement(lines: list[str], at: int) -> None:
 
 
 def _is_main_guard(node: ast.stmt) -> TypeGuard[ast.If]:
-    return isinstance(node, ast.If) and ast.unparse(node.test) in _MAIN_GUARDS
+    return isinstance(node, ast.If) and bool(_MAIN_GUARD.match(ast.unparse(node.test)))
 
 
 def _needed(compiled: dict[ast.stmt, CodeType], reserve: set[ast.stmt], names: set[str]) -> set[ast.stmt]:
