@@ -91,7 +91,9 @@ class _Result:
             values = operators.policy_values(mdp, truth)
             return judges.worth(self.name, mdp, values, judges.allowance(values, within, case["gamma"]))
         allowed = judges.allowance(truth, within, case["gamma"])
-        return judges.close_to(self.name, truth, allowed, case["gamma"], iterative)
+        # Where the question promises an error of at most tol, the student's choice of type is no excuse.
+        leeway = 0 if self.within is _OWN["tol"] else judges.single_rounding(truth, case["gamma"])
+        return judges.close_to(self.name, truth, allowed, leeway, iterative)
 
 
 def _result(text: str, within: Term | None) -> _Result:

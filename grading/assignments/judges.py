@@ -15,6 +15,9 @@ SINGLE_EPSILON = float(np.finfo(np.float32).eps)
 _CLOSE = 1e-3  # relative; an iteration that is this near has the right fixed point
 NEAR_TIE = 2e-5  # relative; twice what numpy's isclose calls equal, as many use that to find ties
 
+_NEARLY = " That is close, so look at when the loop stops, and at any rounding."
+_TOO_COARSE = " That is close, but the values look like float32, which has too few digits for this tolerance."
+
 
 def brief(answer: Any) -> str:
     text = repr(answer)
@@ -70,22 +73,25 @@ def allowance(truth: Array, within: float | None, gamma: float) -> float:
     return ROUNDING * _size(truth) if within is None else within + 16 * EPSILON * _size(truth) / (1 - gamma)
 
 
-def close_to(name: str, truth: Array, allowed: float, gamma: float = 0, iterative: bool = False) -> Judge:
-    """An answer in float32 is also allowed the rounding of that type, which may well exceed the tolerance."""
+def single_rounding(truth: Array, gamma: float) -> float:
+    """What the rounding of float32 can add up to over the horizon."""
+    return 2 * SINGLE_EPSILON * abs(truth).max() / (1 - gamma)
 
+
+def close_to(name: str, truth: Array, allowed: float, more_if_single: float = 0, iterative: bool = False) -> Judge:
     def judge(answer: Any) -> None:
         given = as_array(answer, name, truth.shape)
         is_single = np.array_equal(given, given.astype(np.float32))
-        limit = allowed + is_single * 2 * SINGLE_EPSILON * abs(truth).max() / (1 - gamma)
-        errors = abs(given - truth)
+        errors, limit = abs(given - truth), allowed + is_single * more_if_single
         if errors.max() > limit:
             index = np.unravel_index(errors.argmax(), truth.shape)
             place = f"{name}[{', '.join(map(str, index))}]" if index else name
-            is_close = iterative and errors.max() < _CLOSE * abs(truth).max()
+            advice = _TOO_COARSE if is_single and not more_if_single else _NEARLY
             raise Wrong(
                 f"{place} is {given[index]:.10g} where it should be {truth[index]:.10g}: "
                 f"an error of {errors.max():.3g}, and at most {limit:.3g} is allowed."
-                + (" That is close, so look at when the loop stops, and at any rounding." if is_close else "")
+                + advice
+                * bool(iterative and errors.max() < _CLOSE * abs(truth).max())
             )
 
     return judge

@@ -180,3 +180,17 @@ def test_a_question_on_one_sweep_tells_in_place_from_synchronous(quick, answer, 
     )
     right, wrong = marked(load_assignment(quick), {"synchronous": answer, "in place": in_place})
     assert [marks.score for marks in right.questions + wrong.questions] == [6, 4, 0, 4]
+
+
+@pytest.mark.parametrize("name, forgiven", [("planning", False), ("planning-gym", True)])
+def test_float32_is_forgiven_unless_tol_bounds_the_error(name, forgiven):
+    assignment = load_assignment(name)
+    question = next(each for each in assignment.questions if each.name == "value_iteration")
+    complaints = []
+    for case in (case for check in assignment.checks(question, 0) for case in check.cases if case["R"].size <= 12):
+        try:
+            assignment.exercise(question).trial(case).judges[0](enumerated_optimum(case).astype(np.float32).tolist())
+        except Wrong as wrong:
+            complaints.append(str(wrong))
+    assert bool(complaints) != forgiven
+    assert all("float32" in complaint for complaint in complaints)
