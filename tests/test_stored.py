@@ -1,6 +1,7 @@
 """Files that a release wrote must open whole in every later one. The samples in stored/ are never rewritten."""
 
 import json
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from bellmark.experiments import verify
 from bellmark.experiments.claims_file import read_claims
 from bellmark.experiments.results import read_run
+from bellmark.grading.assignments import load_assignment
 from bellmark.mdp import load
 from bellmark.solvers import solve
 
@@ -42,3 +44,12 @@ def test_a_claims_file_opens():
 
 def test_a_model_opens():
     assert list(map(str, solve(load(STORED / "model.json", exact=True), exact=True).values)) == ["170/23", "10", "10"]
+
+
+@pytest.mark.parametrize("folder", sorted((STORED / "assignments").iterdir()), ids=lambda folder: folder.name)
+def test_an_assignment_opens_and_poses_every_question(folder):
+    assignment, written = load_assignment(folder), tomllib.loads((folder / "assignment.toml").read_text("utf-8"))
+    assert [(each.name, each.points) for each in assignment.questions] == [
+        (each["name"], each["points"]) for each in written["question"]
+    ]
+    assert all(assignment.checks(question, 0) for question in assignment.questions)
