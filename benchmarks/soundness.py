@@ -35,7 +35,8 @@ LEAVES = {
     "policy": ["pi", "pi", "pi2", "uniform"],
 }
 _ARITHMETIC = ["({x} + {x})", "({x} - {x})", "(-{x})", "({number}*{x})", "({x}/{number})", "({x}*{x})", "abs({x})"]
-_ARITHMETIC += ["maximum({x}, {x})", "minimum({x}, {x})", "({x})**{count}"]
+_ARITHMETIC += ["maximum({x}, {x})", "minimum({x}, {x})", "({x})**{count}", "({x})**2"]
+_ARITHMETIC += ["exp({x})", "log({x})", "floor({x})"]
 _REDUCTIONS = [f"{name}({{{type}}})" for name in ("norm", "max", "min", "span", "sum") for type in ("vector", "table")]
 _BRANCHES = {
     "number": [*_REDUCTIONS, "dot(mu, {vector})", "dot({vector}, {vector})", "sqrt({number})", "max({number})"],
@@ -58,6 +59,8 @@ SHAPES = [
     *((f"{name}({{0}} + {{1}})", f"{name}({{0}}) + {name}({{1}})") for name in ("max", "min", "sum", "norm", "span")),
     *((f"{name}({{2}}*{{0}})", f"{{2}}*{name}({{0}})") for name in ("max", "sum", "norm", "best", "P", "abs")),
     *((f"{name}({{0}}) - {name}({{1}})", "{2}*max({0} - {1})") for name in ("L", "P", "best", "Q", "optimal")),
+    *((f"{name}({{0}})**2", f"{name}({{0}}**2)") for name in ("P", "best", "sum", "max", "abs")),
+    *(("log({0})", "{0} - 1"), ("1 + {0}", "exp({0})"), ("dot({0}, {1})", "sum(abs({0}))*norm({1})")),
     ("min({0})", "{0}"),
     ("{0}", "{1}"),
 ]

@@ -134,6 +134,7 @@ cpi_updates = Theorem(
     let=_ESTIMATE | {"K": "72/((1 - gamma)**2*c**2)"},
     meaning="Until the stop, every update gains this much. The return lies between 0 and 1/(1 − γ), so there are at "
     "most K updates, however many states there are.",
+    hints=[f"cpi-relaxed: alpha = (1 - gamma)**2*({POLICY_ADVANTAGE} + (2*alpha - 2)*c/3)/4"],
     source=notes("the algorithm after Corollary 8.5"),
 )
 

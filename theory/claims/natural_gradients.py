@@ -11,6 +11,13 @@ occupancy_shift = Theorem(
     "sum(abs(occupancy(pi2, mu) - occupancy(pi, mu))) <= 2*gamma/(1 - gamma)*dot(occupancy(pi, mu), tv(pi, pi2))",
     meaning="Two policies visit much the same states if they mostly agree in the states that one of them visits.",
     source=attributed("Achiam, Held, Tamar and Abbeel"),
+    hints=[
+        "axiom-indicator-picks: q = occupancy(pi2, mu) - occupancy(pi, mu); "
+        "q2 = occupancy(pi, mu) - occupancy(pi2, mu)",
+        "occupancy-gap: v = indicator(2*(occupancy(pi2, mu) - occupancy(pi, mu)))",
+        "product-nonnegative: q = dot(occupancy(pi, mu), tv(pi, pi2)); "
+        "q2 = 1 - span(indicator(2*(occupancy(pi2, mu) - occupancy(pi, mu))))",
+    ],
 )
 
 trpo_bound = Theorem(

@@ -1,7 +1,7 @@
 """Proofs for MDPs of every size: an untrusted search, a small checker, and explanations for readers."""
 
 from .explanation import Derivation, Explanation, Fact, Line, LinkExplanation, explain
-from .proving import Attempt, prove
+from .proving import Attempt, is_vacuous, prove
 from .trusted.checker import check_proof
 from .trusted.errors import ProofError
 
@@ -15,5 +15,6 @@ __all__ = [
     "ProofError",
     "check_proof",
     "explain",
+    "is_vacuous",
     "prove",
 ]

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from ..language import Statement
-from ..language.parser import parse_chain, parse_term
+from ..catalogue import catalogue
+from ..language import Statement, parse
 from ..language.terms import Comparison, Term
 from .chains import Chain, Teller
 from .steps import axioms_beneath, uses_in, uses_of
@@ -14,9 +14,10 @@ from .trusted.axioms import AXIOMS
 from .trusted.deduction import comparison, values_of
 from .trusted.errors import reading_terms
 from .trusted.polynomials import ZERO
-from .trusted.proof import Argument, LinkProof, Use, read_proof
+from .trusted.proof import Argument, LinkProof, Theorem, Use, read_proof
 from .writing import Writer
 
+_BASE = "For k = 0"
 _AT_THE_MAXIMUM = "Look at a component where the maximum is attained."
 # Pairs of steps that a reader takes as one, with their reason.
 _ONE_THOUGHT: dict[tuple[object, object], str] = {
@@ -78,14 +79,24 @@ def explain(statement: Statement, proof: dict[str, Any]) -> Explanation:
     """Raises `ProofError` if the proof cannot be read."""
     with reading_terms():
         saved = read_proof(proof)
-        titles = {id: axiom.title for id, axiom in AXIOMS.items()} | {lemma.id: lemma.title for lemma in saved.lemmas}
+        titles = {id: axiom.title for id, axiom in AXIOMS.items()} | _listed_titles(saved.lemmas)
         links = tuple(
             _Narrator(statement, link, titles).explanation(position, link_proof)
             for position, (link, link_proof) in enumerate(zip(statement.links, saved.theorem.links, strict=False))
             if link_proof
         )
-        cited = dict.fromkeys(use.id for use in uses_in(saved.theorem) if use.kind == "lemma")
+        cited = dict.fromkeys(use.id for use in uses_in(saved.theorem) if use.kind == "lemma" and use.id in titles)
         return Explanation(links, tuple(cited), axioms_beneath(saved))
+
+
+def _listed_titles(lemmas: Sequence[Theorem]) -> dict[str, str]:
+    """The checker ignores what a saved lemma calls itself, so it is named only if the catalogue has that very claim."""
+    titles = {}
+    for id, lemma in {lemma.id: lemma for lemma in lemmas}.items():
+        saved, claim = parse(lemma.statement, lemma.assume), catalogue().get(id)
+        if claim and (claim.statement.links, claim.statement.assumptions) == (saved.links, saved.assumptions):
+            titles[id] = claim.title
+    return titles
 
 
 class _Narrator:
@@ -99,7 +110,7 @@ class _Narrator:
         self._steps: dict[tuple[Term, tuple[Line, ...]], int] = {}
 
     def explanation(self, position: int, proof: LinkProof) -> LinkExplanation:
-        parts = {"For k = 0": proof.arguments, "From k to k + 1": proof.step} if proof.step else {"": proof.arguments}
+        parts = {_BASE: proof.arguments, "From k to k + 1": proof.step} if proof.step else {"": proof.arguments}
         for part, arguments in parts.items():
             told = [self._conclusions(argument) for argument in arguments]
             if len(told) == 1 or (len(told[0]) == 1 and {relation for relation, *_ in told[0][0].moves} == {"=="}):
@@ -109,8 +120,15 @@ class _Narrator:
                     self._tell(chains, ", ".join(filter(None, [part, direction])))
         for use in uses_of([*proof.arguments, *proof.step]):
             self._cite(use)
-        method = "by induction on k" if proof.step else "directly" if self._facts else "by algebra alone"
-        return LinkExplanation(position, method, tuple(self._facts), tuple(self._derivations))
+        return LinkExplanation(position, self._method(proof), tuple(self._facts), tuple(self._derivations))
+
+    def _method(self, proof: LinkProof) -> str:
+        if proof.step:
+            is_told = any(derivation.heading.startswith(_BASE) for derivation in self._derivations)
+            return "by induction on k" + ", where k = 0 is a matter of algebra" * (not is_told)
+        if self._derivations:
+            return "directly"
+        return "by algebra, from a few facts" if self._facts else "by algebra alone"
 
     def _conclusions(self, argument: Argument) -> list[Chain]:
         """One for each case and for each region of the parameters."""
@@ -118,21 +136,21 @@ class _Narrator:
             return [chain for case in argument.split.cases for chain in self._conclusions(case)]
         try:
             chains = filter(None, map(Teller(self._algebra, self._writer, argument).conclusion, argument.sums))
-            chains = [chain for chain in chains if any(source for *_, source in chain.moves)]
+            chains = [chain for chain in chains if not all(isinstance(why, str) for *_, why in chain.moves)]
         except ZeroDivisionError:  # the assumptions make a multiplier 0
             return []
         return [replace(chain, is_partial=len(chains) > 1) for chain in chains]
 
     def _tell(self, chains: Sequence[Chain], part: str) -> None:
+        cases = list(dict.fromkeys(self._case(chain, True) for chain in chains))
         for chain in chains:
-            heading = f"{part[:1].upper()}{part[1:]}: the conclusion" if part else "The conclusion"
-            heading += ", for some values of the parameters." if chain.is_partial else "."
-            (_, end, step), *rest = chain.moves
-            if isinstance(step, Chain) and not rest and not step.is_circular and step.start == chain.start:
-                *moves, (relation, _, source) = step.moves
-                chain = replace(step, moves=(*moves, (relation, end, source)))
-                heading += f" {_AT_THE_MAXIMUM}"
-            derivation = Derivation(heading, self._case(chain, True), chain.start, self._lines(chain))
+            case = self._case(chain, True)
+            which = f"case {cases.index(case) + 1} of {len(cases)}" if len(cases) > 1 else ""
+            region = "for some values of the parameters" * chain.is_partial
+            heading = ", ".join(filter(None, [part, which or ("" if part else "the conclusion"), region]))
+            whole = _with_first_step(chain)
+            heading = f"{heading[:1].upper()}{heading[1:]}." + (f" {_AT_THE_MAXIMUM}" if whole else "")
+            derivation = Derivation(heading, case, chain.start, self._lines(whole or chain))
             self._derivations += [derivation] * (derivation not in self._derivations)
 
     def _step(self, chain: Chain) -> int:
@@ -166,11 +184,11 @@ class _Narrator:
             previous = role
         return tuple(lines)
 
-    def _reason(self, source: Use | Chain | None) -> tuple[str, tuple[int, ...]]:
-        if source is None:
-            return "the ranges of the parameters", ()
+    def _reason(self, source: Use | Chain | str) -> tuple[str, tuple[int, ...]]:
+        if isinstance(source, str):
+            return source, ()
         if isinstance(source, Chain):
-            return f"step {self._step(source)}" + ", solved for its left side" * source.is_circular, ()
+            return f"step {self._step(source)}" + ", rearranged" * source.is_circular, ()
         if fact := self._cite(source):
             return fact.title[:1].lower() + fact.title[1:], (self._facts[fact],)
         return {"largest": "at that component", "case": "in this case"}.get(source.kind, "a variable's range"), ()
@@ -187,7 +205,8 @@ class _Narrator:
         """None for what is only supposed for the sake of argument, or follows from what a variable is."""
         link = comparison(use.statement)
         if use.kind == "axiom" or use.kind == "lemma":
-            fact = Fact(use.kind, use.id, self._titles.get(use.id, use.id), self._instance(use))
+            id = use.id if use.id in self._titles and (use.id in AXIOMS) == (use.kind == "axiom") else ""
+            fact = Fact(use.kind, id, self._titles.get(id, "A lemma that is saved with the proof"), self._instance(use))
         elif use.kind == "induction":
             fact = Fact("induction", "", "The induction hypothesis", self._instance(use))
         elif use.kind == "assumption" and link in self._statement.assumptions:
@@ -199,10 +218,13 @@ class _Narrator:
 
     def _instance(self, use: Use) -> Comparison:
         """A lemma keeps its shape. An axiom is put in the usual words, such as L(v) for best(R + gamma*P(v))."""
-        link, values = comparison(use.statement), values_of(self._algebra, use.values)
-        if use.kind != "axiom":
-            filled = parse_chain(use.statement, {name: parse_term(text) for name, text in use.values.items()})[0]
-            if self._algebra.constraint(filled) == self._algebra.constraint(link, values):
-                return filled
-        left, right = (self._writer.term(self._algebra.normal(side, values)) for side in (link.left, link.right))
-        return Comparison(left, link.relation, right)
+        return self._writer.rewritten(use) if use.kind == "axiom" else self._writer.filled(use)
+
+
+def _with_first_step(chain: Chain) -> Chain | None:
+    """A chain that starts by bounding a maximum, with that step written out in it."""
+    (_, end, step), *rest = chain.moves
+    if not isinstance(step, Chain) or step.is_circular or step.start != chain.start:
+        return None
+    *moves, (relation, reached, source) = step.moves
+    return replace(step, moves=(*moves, (relation, end, source), *rest)) if reached == end or not rest else None

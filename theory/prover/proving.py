@@ -43,19 +43,28 @@ def prove(statement: Statement, hints: Sequence[str] = (), claim: str = "", *, q
     It does so anyway where a word is opaque to it.
     """
     nothing = Attempt(None, (False,) * len(statement.links))
-    if statement.is_random or len(statement.terms) > MAX_TERMS or claim in AXIOMS:
+    if statement.is_random or len(statement.terms) > MAX_TERMS or (claim and not hints and _is_out_of_reach(claim)):
         return nothing
-    discounted, quick = not statement.undiscounted, quick or not understands(statement)
-    if statement.assumptions and _is_vacuous(statement, comparison("0 <= 0"), _resources((), claim, discounted)):
-        return replace(nothing, contradictory=True)
-    theorem = _theorem(statement, replace(_resources(hints, claim, discounted), quick=quick))
-    if not any(theorem.links):
-        return nothing
+    discounted = not statement.undiscounted
+    resources = replace(_resources(hints, claim, discounted), quick=quick or not understands(statement))
+    is_listed = claim and (statement, list(hints)) == (catalogue()[claim].statement, list(catalogue()[claim].hints))
+    theorem = _listed(claim, discounted) if is_listed and not resources.quick else _theorem(statement, resources)
+    pairs = zip(statement.links, theorem.links, strict=True)
+    links = [None if proof and is_vacuous(statement, link) else proof for link, proof in pairs]
+    if not any(links):
+        return replace(nothing, contradictory=is_vacuous(statement, comparison("0 <= 0")))
+    theorem = replace(theorem, links=links)
     proof = Proof(format=1, lemmas=list(_lemmas_beneath(theorem, discounted).values()), theorem=theorem)
     try:
         return Attempt(proof.to_json(), check(statement, proof))
     except _PAST_A_LIMIT:
         return nothing
+
+
+def _is_out_of_reach(id: str) -> bool:
+    """Whether a catalogue claim is an axiom, or rests on an opaque word or on its own examples."""
+    claim = catalogue()[id]
+    return id in AXIOMS or claim.cases is not None or not understands(claim.statement)
 
 
 def _resources(hints: Sequence[str], claim: str, discounted: bool) -> Resources:
@@ -64,7 +73,7 @@ def _resources(hints: Sequence[str], claim: str, discounted: bool) -> Resources:
     def lemma(id: str) -> Statement | None:
         order = _order()
         is_earlier = order.get(id, len(order)) < order.get(claim, len(order))
-        if not is_earlier or (id not in LIBRARY and not all(_lemma(id, discounted).links)):
+        if not is_earlier or (id not in LIBRARY and not all(_listed(id, discounted).links)):
             return None
         return catalogue()[id].statement
 
@@ -83,16 +92,17 @@ def _read_hint(hint: str) -> tuple[str, Mapping[str, str]]:
 
 
 @cache
-def _lemma(id: str, discounted: bool) -> Theorem:
+def _listed(id: str, discounted: bool) -> Theorem:
+    """A catalogue claim is proved once, for its own sake and for all that cite it."""
     claim = catalogue()[id]
-    return replace(_theorem(claim.statement, _resources(claim.hints, id, discounted)), id=id, title=claim.title)
+    return _theorem(claim.statement, _resources(claim.hints, id, discounted))
 
 
 def _lemmas_beneath(theorem: Theorem, discounted: bool) -> dict[str, Theorem]:
     """Each after those that it cites."""
     found: dict[str, Theorem] = {}
     for id in dict.fromkeys(use.id for use in uses_in(theorem) if use.kind == "lemma"):
-        lemma = _lemma(id, discounted)
+        lemma = replace(_listed(id, discounted), id=id, title=catalogue()[id].title)
         found |= _lemmas_beneath(lemma, discounted) | {id: lemma}
     return found
 
@@ -107,10 +117,7 @@ def _link_proof(statement: Statement, link: Comparison, resources: Resources) ->
         proof = next(_attempts(statement, link, resources), None)
     except _PAST_A_LIMIT:
         return None
-    if proof is None or not any(map(supposes_contrary, (*proof.arguments, *proof.step))):
-        return None
-    is_partial = conditions(statement, link) != statement.assumptions
-    return None if is_partial and _is_vacuous(statement, link, resources) else proof
+    return proof if proof and any(map(supposes_contrary, (*proof.arguments, *proof.step))) else None
 
 
 def _attempts(statement: Statement, link: Comparison, resources: Resources) -> Iterator[LinkProof]:
@@ -130,9 +137,10 @@ def _attempts(statement: Statement, link: Comparison, resources: Resources) -> I
             steps = iter(())
 
 
-def _is_vacuous(statement: Statement, link: Comparison, resources: Resources) -> bool:
-    """Whether no instance can meet the assumptions and leave the link defined."""
+def is_vacuous(statement: Statement, link: Comparison) -> bool:
+    """Whether it is readily shown that no instance can meet the assumptions and leave the link defined."""
+    resources = _resources((), "", not statement.undiscounted)
     try:
-        return Arguer(statement, link, replace(resources, hints=())).is_vacuous()
+        return bool(conditions(statement, link)) and Arguer(statement, link, resources).is_vacuous()
     except _PAST_A_LIMIT:
         return False

@@ -1,21 +1,23 @@
 """From normal forms back to terms, in the words that a reader expects."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
-from itertools import groupby
 from typing import TypeVar
 
 from ..language.application import apply
-from ..language.parser import LITERAL_RANGE, parse_term
+from ..language.parser import LITERAL_RANGE, parse_chain, parse_term
 from ..language.terms import Apply, Comparison, Number, Term, subterms
 from ..language.text import term_text
 from ..language.types import TABLE
 from ..language.vocabulary import inputs
 from .ratios import Ratio
 from .structure import Parameters, sole_atom
-from .trusted.algebra import AT, MAX, MAXIMUM, MEAN, NEXT, NEXT_HAT, RECIPROCAL, TABLE_SUM, Algebra
+from .trusted.algebra import AT, MAX, MAXIMUM, MEAN, NEXT, NEXT_HAT, POWER, RECIPROCAL, TABLE_SUM, Algebra, read_term
+from .trusted.deduction import comparison, consequence, values_of
 from .trusted.polynomials import Atom, Monomial, Polynomial, Rational, by_unknowns
+from .trusted.proof import Use
 
 Coefficient = TypeVar("Coefficient", Polynomial, Ratio)
 Signed = tuple[bool, Term]  # whether it is subtracted
@@ -43,7 +45,7 @@ class Writer:
         self._algebra, self._is_parameter = algebra, Parameters()
         self._gamma = algebra.normal(inputs()["gamma"])
         sides = [side for each in spoken for side in (each.left, each.right)] + [parse_term("Vstar + Rmax")]
-        by_size = sorted(subterms(*sides), key=lambda term: term.size if isinstance(term, Apply) else 0)
+        by_size = sorted(subterms(*sides), key=_size)
         self._names = {x: term for term in reversed(by_size) if (x := algebra.normal(term)).atoms}
 
     def text(self, x: Polynomial) -> str:
@@ -55,14 +57,44 @@ class Writer:
             if atom := sole_atom(x):
                 self._names[x] = self._atom(atom)
             elif self._is_parameter.cover(x):
-                self._names[x] = added(self._multiple(a, self.monomial(m)) for m, a in sorted(x, key=_degree))
+                is_count = all(atom.head == "k" for atom in x.atoms)  # k + 1, but 1 - gamma
+                terms = sorted(x, key=lambda term: len(term[0]), reverse=is_count)
+                self._names[x] = added(self._multiple(a, self.monomial(m)) for m, a in terms)
             else:
                 parts = self.folded(by_unknowns(x, self._is_parameter), lambda y: y)
                 self._names[x] = added(self._scaled(coefficient, term) for coefficient, term in parts)
         return self._names[x]
 
     def monomial(self, monomial: Monomial) -> Term:
-        return multiplied([raised(self.term(Polynomial.of(a)), len(list(run))) for a, run in groupby(monomial)])
+        """A number joins its own k-th power, as in gamma**(k + 1)."""
+        counts, joined = Counter(monomial), {}
+        for atom in (atom for atom in monomial if atom.head == POWER and counts[atom] == 1):
+            base, exponent = map(sole_atom, atom.args)
+            if base and base in counts and exponent and exponent.head == "k":
+                steps = apply("+", inputs()["k"], number(counts.pop(base)))
+                joined[atom] = apply("**", self.term(atom.args[0]), steps)
+        return multiplied([joined.get(a) or raised(self.term(Polynomial.of(a)), n) for a, n in counts.items()])
+
+    def rewritten(self, use: Use) -> Comparison:
+        """What a fact says before its operations, from the normal forms of its sides."""
+        link, values = comparison(use.statement), values_of(self._algebra, use.values)
+        left, right = (self.term(self._algebra.normal(side, values)) for side in (link.left, link.right))
+        return Comparison(left, link.relation, right)
+
+    def filled(self, use: Use) -> Comparison:
+        """The same in the fact's own shape, unless a narrower type would change the meaning of a word in it."""
+        [link] = parse_chain(use.statement, {name: read_term(text) for name, text in use.values.items()})
+        if self._algebra.constraint(link) != consequence(self._algebra, use, steps=0):
+            return self.rewritten(use)
+        return Comparison(self._tidied(link.left), link.relation, self._tidied(link.right)) if use.values else link
+
+    def _tidied(self, term: Term) -> Term:
+        """The term with each part rewritten where that makes it shorter, as `0 - v` or `k + 1 + 1`."""
+        if not isinstance(term, Apply) or not term.args:
+            return term
+        kept = Apply(term.word, tuple(map(self._tidied, term.args)), term.type)
+        rewritten = self.term(self._algebra.normal(term))
+        return rewritten if rewritten.type == term.type and _size(rewritten) < kept.size else kept
 
     def folded(
         self, parts: dict[Monomial, Coefficient], lift: Callable[[Polynomial], Coefficient]
@@ -130,8 +162,8 @@ def _applied(name: str, *args: Term) -> Term:
     return apply(name, *args)
 
 
-def _degree(term: tuple[Monomial, Rational]) -> int:
-    return len(term[0])
+def _size(term: Term) -> int:
+    return term.size if isinstance(term, Apply) else 0
 
 
 def number(n: int) -> Term:
@@ -146,7 +178,10 @@ def raised(term: Term, power: int) -> Term:
 
 
 def multiplied(factors: Sequence[Term]) -> Term:
-    """The product, with no factor 1 and no needless brackets."""
+    """The product, with no factor 1 and no needless brackets, and with divisions last."""
+    for i, factor in enumerate(factors):
+        if isinstance(factor, Apply) and factor.word.name == "/" and len(factors) > 1:
+            return divided(multiplied([*factors[:i], factor.args[0], *factors[i + 1 :]]), factor.args[1])
     product = number(1)
     for factor in factors:
         if isinstance(factor, Apply) and factor.word.name == "*":

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from bellmark.experiments.search.engine import first_witness
@@ -26,6 +28,34 @@ def test_the_contraction_reads_like_the_textbook():
     assert [link.facts[i].id for line in first.lines for i in line.facts][:2] == ["axiom-greedy", "axiom-best"]
 
 
+def test_cases_are_numbered_and_a_circular_bound_is_solved():
+    (link,) = explained("norm(v - Vstar) <= norm(L(v) - v)/(1 - gamma)").links
+    assert [each.heading.partition(".")[0] for each in link.derivations] == ["Case 1 of 2", "Case 2 of 2"]
+    assert [term_text(line.term) for line in link.derivations[0].lines[-2:]] == [
+        "norm(L(v) - v) + gamma*norm(v - Vstar)",
+        "norm(L(v) - v)/(1 - gamma)",
+    ]
+
+
+def test_the_instance_of_a_lemma_is_tidied():
+    (link,) = explained("iterate(0, k + 2) - Vstar <= gamma**(k + 2)*max(-Vstar)").links
+    shown = [term_text(fact.instance.right) for fact in link.facts if fact.id == "iterate-error"]
+    assert shown == ["gamma**(k + 2)*max(-Vstar)"]
+
+
+def test_a_lemma_gets_a_title_of_the_catalogue_only_if_it_is_that_claim():
+    statement = parse("c*gamma**k >= 0", ["c >= 0"])
+    saved = json.dumps(prove(statement).proof)
+
+    def cited(proof):
+        (link,) = explain(statement, json.loads(proof)).links
+        return [(fact.id, fact.title) for fact in link.facts if fact.kind == "lemma"]
+
+    title = "Powers of a number that is not negative"
+    assert cited(saved.replace(title, "Fermat's last theorem")) == [("power-nonnegative", title)]
+    assert cited(saved.replace("power-nonnegative", "vi-error")) == [("", "A lemma that is saved with the proof")]
+
+
 def test_it_names_the_lemmas_and_the_axioms_beneath_them():
     explanation = explained("span(iterate(v, k) - Vstar) <= gamma**k*span(v - Vstar)")
     assert explanation.claims == ("iterate-error",)
@@ -35,7 +65,7 @@ def test_it_names_the_lemmas_and_the_axioms_beneath_them():
 
 def test_an_induction_shows_its_hypothesis():
     (link,) = explained("iterate(v, k, pi) <= iterate(v, k)").links
-    assert link.method == "by induction on k"
+    assert link.method == "by induction on k, where k = 0 is a matter of algebra"
     assert "induction" in [fact.kind for fact in link.facts]
 
 

@@ -7,6 +7,7 @@ import pytest
 from bellmark.theory import parse
 from bellmark.theory.catalogue import catalogue, select
 from bellmark.theory.prover import check_proof, explain, prove
+from bellmark.theory.prover.search.suggestions import SUGGESTIONS
 from bellmark.theory.prover.search.triggers import LIBRARY, TRIGGERS
 from bellmark.theory.prover.trusted.axioms import AXIOMS
 
@@ -40,6 +41,27 @@ FALSE_AT_AN_EDGE = [
     ["occupancy(pi, v) >= 0"],
     ["iterate(v, k) <= v", "k <= 1"],
     ["k*k <= k", "k <= 2"],
+    ["c**-0*c*c > 0"],
+    ["floor(c) == c"],
+    ["prob(pi) > 0"],
+    ["v == sum(v)", "S <= 2"],
+    ["L(v) == L(v, pi)", "A <= 2"],
+    ["log(c) < c - 1"],
+    ["dot(u, v)**2 <= dot(u, v**2)"],
+    ["dot(v, u) <= sum(abs(v))*span(u)"],
+]
+# One for each way in which the wording or an assumption brings in a lemma.
+BEYOND_THE_OPERATORS = [
+    ["gamma**-1 >= 1"],
+    ["sum(occupancy(pi, mu)*prob(pi)) == 1"],
+    ["L(v, pi) == L(v, pi2)", "prob(pi) == prob(pi2)"],
+    ["L(v) == L(v, pi)", "A == 1"],
+    ["span(v) == 0", "S == 1"],
+    ["iterate(v, k + 10) - Vstar <= gamma**10*max(iterate(v, k) - Vstar)"],
+    ["gamma**k <= c", "k >= log(1/c)/(1 - gamma)"],
+    ["abs(dot(u, v)) <= sum(abs(v))*norm(u)"],
+    ["P(v, pi)**2 <= P(v*v, pi)"],
+    ["dot(mu, (L(v) - L(u))**2) <= gamma**2*norm(v - u)**2"],
 ]
 
 
@@ -64,6 +86,11 @@ def test_what_fails_at_an_edge_is_not_proved(row):
     "row", [["0**0 == 1"], ["gamma/gamma == 1"], ["v <= u", "gamma*v <= gamma*u", "gamma > 0"], ["dot(v, v) >= 0"]]
 )
 def test_the_edges_themselves_are_proved(row):
+    assert attempt_on(*row).proved == (True,)
+
+
+@pytest.mark.parametrize("row", BEYOND_THE_OPERATORS, ids=lambda row: row[0])
+def test_classical_steps_need_no_hints(row):
     assert attempt_on(*row).proved == (True,)
 
 
@@ -96,7 +123,7 @@ def test_axioms_are_claims_and_are_not_proved_from_themselves():
 
 
 def test_every_trigger_names_an_axiom_or_a_lemma_of_the_library():
-    assert {trigger.rule for trigger in TRIGGERS} <= {*AXIOMS, *LIBRARY}
+    assert {each.rule for each in (*TRIGGERS, *SUGGESTIONS)} <= {*AXIOMS, *LIBRARY}
 
 
 def test_the_catalogue_is_proved_without_a_cycle():

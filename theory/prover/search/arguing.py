@@ -15,10 +15,11 @@ from ..trusted.deduction import comparison, contrary, values_of
 from ..trusted.polynomials import FOREIGN, NUMBER, Constraint
 from ..trusted.proof import Argument, Kind, Premise
 from ..writing import Writer
-from .closure import ROWS_BY_STAGE, Closure
+from .closure import FEW_ROWS, FIRST_ROWS, ROWS_BY_STAGE, Closure
 from .facts import Facts, Known
 from .gathering import gather
 from .refuting import Refuter
+from .suggestions import suggestions
 
 _EARLY_STAGES = 2  # all that a side condition gets
 _MAX_PREMISES = 30
@@ -41,7 +42,8 @@ class Arguer:
     """Argues for a link as it stands, for `k` = "0", or for "k + 1" by way of the link itself."""
 
     def __init__(self, statement: Statement, link: Comparison, resources: Resources, k: str = "") -> None:
-        self._algebra, self._resources, self._link = Algebra(), resources, link
+        self._algebra, self._resources = Algebra(), resources
+        self._statement, self._link, self._k = statement, link, k
         self._values = values_of(self._algebra, {"k": k} if k else {})
         self._writer = Writer(self._algebra, (link, *statement.assumptions))
         self._instances: dict[object, list[Known | None]] = {}
@@ -53,14 +55,19 @@ class Arguer:
             if known.constraint.polynomial.level != FOREIGN:
                 self._hypotheses.setdefault(known.constraint, replace(known, is_range=each in ranges))
         self._extra: list[Known] = []
-        if k == "k + 1":
-            self._extra += filter(None, [self._instance("induction", "", statement, link, {})])
-        for id, texts in resources.hints:
-            instances = self._instantiate(id, values_of(self._algebra, texts))
-            self._extra += [replace(known, cost=_HINT_COST) for known in instances if known]
 
     def search(self) -> Search:
+        if self._k == "k + 1":
+            self._extra += filter(None, [self._instance("induction", "", self._statement, self._link, {})])
+        self._extra += self._hinted()
         return islice(self._search(self._link, self._values), _EARLY_STAGES if self._resources.quick else None)
+
+    def _hinted(self) -> list[Known]:
+        """The instances that the author named or, failing those, that the wording suggests."""
+        named = [(id, values_of(self._algebra, texts)) for id, texts in self._resources.hints]
+        hints = named or suggestions(self._algebra, self._link, self._statement.assumptions, self._values)
+        instances = dict.fromkeys(known for id, values in hints for known in self._instantiate(id, values) if known)
+        return [replace(known, cost=_HINT_COST) if named else known for known in instances]
 
     def is_vacuous(self) -> bool:
         """Whether the hypotheses are found to contradict each other."""
@@ -99,8 +106,11 @@ class Arguer:
                 return
         closure = self._closure(goal, denial, hypotheses)
         gather(closure.facts, link, values)
-        for stage in range(len(ROWS_BY_STAGE)):
-            refuter = Refuter(closure, self._writer) if closure.grow(stage) else None
+        for stage, limit in enumerate(ROWS_BY_STAGE):
+            grown = not stage and closure.grow(stage, FIRST_ROWS)
+            if grown and len(closure.rows) > FEW_ROWS and (argument := Refuter(closure, self._writer).argument()):
+                yield stage, argument
+            refuter = Refuter(closure, self._writer) if closure.grow(stage, limit) or grown else None
             argument = refuter and refuter.argument()
             yield stage, argument or (refuter.nonlinear_argument() if refuter and stage < _EARLY_STAGES else None)
 

@@ -11,13 +11,14 @@ from functools import cache
 from itertools import product
 
 from ..points import signs
-from ..structure import FIXED_POINTS, OPERATORS, lookahead, operand, without
+from ..structure import FIXED_POINTS, OPERATORS, lookahead, operand, within, without
 from ..trusted.algebra import AT, MAXIMUM, MEAN
 from ..trusted.polynomials import BY_ACTION, BY_STATE, NUMBER, ONE, ZERO, Atom, Monomial, Polynomial, by_unknowns
 from .contexts import TIMES, Context, Row
 from .facts import Facts, Key, Known
 
 ROWS_BY_STAGE = (600, 1500, 2000, 2500)
+FIRST_ROWS = 120  # most proofs need no more, so they are tried by themselves
 PAIRS_STAGE = 1
 MAX_FACTORS = 3
 _NEEDS_PER_ROW = 6  # deeply nested terms make for much work and few rows
@@ -42,6 +43,7 @@ class Closure:
         self._leaves: dict[tuple[Context, int], list[Atom]] = defaultdict(list)
         self._pairs: deque[tuple[Context, Polynomial]] = deque()
         self._work = 0
+        self._starts: list[Row] = []
         self._factors: deque[Atom] = deque()
         self._images: dict[tuple[Context, Monomial], dict[Monomial, Polynomial]] = {}
         self._signs: dict[Polynomial, tuple[int, ...]] = {}
@@ -51,17 +53,31 @@ class Closure:
         level = known.constraint.polynomial.level
         if level <= BY_ACTION:
             context = self.root.then(AT) if level else self.root
+            self._starts.append(Row(known, context))
             self._waiting[0] += ((Row(known, context, sign), ()) for sign in _directions(known))
+
+    def core(self) -> list[Row]:
+        """The hypotheses, also where a maximum in them is attained, and the facts about nothing but their unknowns."""
+        rows = list(self._starts)
+        for peak in self.rows:
+            if peak.known.kind == "largest" and (place := peak.known.place) and self.facts.is_stated(place):
+                there = self.root.then(AT, (place,))
+                rows += [peak, *(Row(row.known, there) for row in self._starts if row.context.path)]
+        atoms = set(within(atom for row in rows for atom in row.polynomial.atoms))
+        return rows + [row for row, entries in self.rows.items() if all(atoms.issuperset(m) for m, *_ in entries)]
+
+    def has_product(self, row: Row) -> bool:
+        return any(len(unknown) > 1 for unknown, *_ in self.rows.get(row, ()))
 
     def study(self, atom: Atom) -> None:
         """Asks for bounds on a number from both sides."""
         for side in (1, -1):
             self._need(self.root, (atom,), side)
 
-    def grow(self, stage: int) -> bool:
-        """Adds the rows of a stage, breadth first. Returns whether there were any."""
+    def grow(self, stage: int, limit: int) -> bool:
+        """Adds the rows of a stage, breadth first, up to a limit on all rows. Returns whether there were any."""
         before = len(self.rows)
-        while max(len(self.rows), self._work / _NEEDS_PER_ROW) < ROWS_BY_STAGE[stage]:
+        while max(len(self.rows), self._work / _NEEDS_PER_ROW) < limit:
             self._take_keys()
             if queue := next(filter(None, self._waiting[: stage + 1]), None):
                 self._add(*queue.popleft())

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
-from ...language.parser import parse_term
 from ...language.terms import Apply, Comparison, Input, Term
+from ...language.types import TABLE
 from ..structure import (
     DISTANCES,
     OCCUPANCY,
@@ -20,7 +20,7 @@ from ..structure import (
     within,
     without,
 )
-from ..trusted.algebra import AT, MAX, MAXIMUM, SUM, Algebra, Place, Values, level_of
+from ..trusted.algebra import AT, MAX, MAXIMUM, SUM, TABLE_SUM, Algebra, Place, Values, level_of, read_term
 from ..trusted.deduction import comparison
 from ..trusted.polynomials import FOREIGN, NUMBER, ZERO, Atom, Constraint, Monomial, Polynomial, by_unknowns
 from ..trusted.proof import Kind, Premise
@@ -72,7 +72,8 @@ class Facts:
         self.given: list[Known] = []  # the facts about parameters alone
         self.weights: dict[Atom, list[Known]] = {}  # the facts that an atom, or a span it is part of, is not negative
         self.keys: list[Key] = []
-        by_component = any(atom.head in DISTANCES for atom in within(stated[0].atoms, is_largest_distance))
+        mixed = [stated[0], *(x for x in stated if sum(atom.level > NUMBER for atom in x.atoms) > 1)]
+        by_component = any(atom.head in DISTANCES for x in mixed for atom in within(x.atoms, is_largest_distance))
         has_distances = any(atom.head in DISTANCES for atom in self.stated)
         self._distances = "each" if by_component else "largest" if has_distances else None
         self._seen = dict(self.stated)
@@ -125,6 +126,11 @@ class Facts:
                 self._fire(trigger, atom, values)
         if atom.head == SUM:
             self._add_facts_on_sum(atom)
+        for chance in (
+            (factor for factor in operand(atom) if factor.head == "prob(pi)") if atom.head == TABLE_SUM else ()
+        ):
+            values = {"pi": chance.args[0], "q": Polynomial.of(*without(operand(atom), chance))}
+            self.add(self.instantiate("weighted-sum", values)[0])
         for inner in (inner for arg in atom.args for inner in arg.atoms):
             if self.is_parameter(atom) or inner.level == FOREIGN:  # a policy is never an unknown itself
                 self.discover(inner)
@@ -140,18 +146,21 @@ class Facts:
     def _matches(self, trigger: Trigger, atom: Atom) -> Iterator[Values]:
         if trigger.distances not in (None, self._distances) or (trigger.stated and atom not in self.stated):
             return
-        values = _match(_term(trigger.pattern), Polynomial.of(atom), {})
+        values = _match(read_term(trigger.pattern), Polynomial.of(atom), {})
         if values is None or (trigger.distances and _has_absolute_value(values["q" if "q" in values else "v"])):
             return
         options: Iterable[Values | None] = [values]
         if trigger.partner:
-            partner = _term(trigger.partner)
+            partner = read_term(trigger.partner)
             others = (other for other in self.stated if other.head == _head(partner) and other is not atom)
             options = [_match(partner, Polynomial.of(other), values) for other in others]
         for values in (option for option in options if option is not None):
-            needed = self.algebra.normal(_term(trigger.needs), values).atoms if trigger.needs else ()
+            needed = self.algebra.normal(read_term(trigger.needs), values).atoms if trigger.needs else ()
             if all(other in self._seen for other in needed):
-                yield {**values, **{x: self.algebra.normal(_term(text), values) for x, text in trigger.values.items()}}
+                yield {
+                    **values,
+                    **{x: self.algebra.normal(read_term(text), values) for x, text in trigger.values.items()},
+                }
 
     def _fire(self, trigger: Trigger, atom: Atom, values: Values) -> None:
         def is_key(monomial: Monomial) -> bool:
@@ -214,19 +223,18 @@ def _has_absolute_value(x: Polynomial) -> bool:
     return any(atom.head == MAXIMUM for atom in within(x.atoms, lambda atom: atom.head not in OPERATORS))
 
 
-_term = cache(parse_term)
-
-
 @cache
 def _triggers() -> dict[str, list[Trigger]]:
     by_head: dict[str, list[Trigger]] = {}
     for trigger in TRIGGERS:
-        by_head.setdefault(_head(_term(trigger.pattern)), []).append(trigger)
+        by_head.setdefault(_head(read_term(trigger.pattern)), []).append(trigger)
     return by_head
 
 
 def _head(pattern: Term) -> str:
     assert isinstance(pattern, Apply)
+    if pattern.word.name == "sum":
+        return TABLE_SUM if pattern.args[0].type == TABLE else SUM
     return pattern.word.signature
 
 

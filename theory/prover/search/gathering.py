@@ -24,7 +24,8 @@ def gather(facts: Facts, goal: Comparison, values: Values) -> None:
     rewritten = excess = normal(goal.small) - normal(goal.large)
     for summand in (normal(term.args[0]) for term in applications if term.word.name == "sum"):
         for occupancy in (atom for atom in summand.atoms if atom.head == OCCUPANCY):
-            if reward := Polynomial((without(m, occupancy), a) for m, a in summand if m.count(occupancy) == 1):
+            reward = Polynomial((without(m, occupancy), a) for m, a in summand if m.count(occupancy) == 1)
+            if reward and reward.level <= BY_STATE:
                 facts.weigh("axiom-occupancy", occupancy, reward, stage=1)
                 if duality := facts.weigh("occupancy-duality", occupancy, reward):
                     rewritten = _eliminated(facts, rewritten, duality.constraint.polynomial, occupancy)
@@ -44,9 +45,9 @@ def _eliminated(facts: Facts, x: Polynomial, zero: Polynomial, occupancy: Atom) 
 
 
 def _branches(x: Polynomial) -> Iterator[Polynomial]:
-    """x with the larger of two numbers replaced by each of them."""
+    """x with the larger of two things replaced by each of them."""
     for monomial, a in x:
-        if len(monomial) == 1 and monomial[0].head == MAXIMUM and a > 0 and not x.level:
+        if len(monomial) == 1 and monomial[0].head == MAXIMUM and a > 0 and x.level <= BY_STATE:
             yield from (x + (arg - Polynomial.of(*monomial)) * Polynomial.of(times=a) for arg in monomial[0].args)
 
 

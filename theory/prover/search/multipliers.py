@@ -13,6 +13,7 @@ import numpy as np
 from ..points import Point
 from ..ratios import Field, Ratio, null_vector
 from ..structure import within
+from ..trusted.algebra import MAXIMUM
 from ..trusted.polynomials import Atom, Monomial, Polynomial
 from .closure import Entry
 from .contexts import Row
@@ -119,7 +120,14 @@ class Program:
 
 def _cost(row: Row, sharpest: bool) -> float:
     is_spare = row.known.id in ("norm-nonnegative", "span-nonnegative") and not row.context.path
-    return -_REWARD if sharpest and is_spare else row.known.cost + 0.1 * len(row.context.path)
+    if sharpest and is_spare:
+        return -_REWARD
+    # A reader would rather pass to a maximum at once than first take the same steps at the goal's, or a norm's, place.
+    reading = row.context.reading
+    is_at_goal = reading is not None and all(atom.head == MAXIMUM for place in reading.args for atom in place.atoms)
+    if row.known.kind == "largest" or (is_at_goal and row.known.id == "axiom-max" and len(row.context.path) == 1):
+        return 0.01
+    return row.known.cost + 0.1 * (len(row.context.path) + is_at_goal)
 
 
 def is_strict(row: Row) -> bool:

@@ -14,12 +14,14 @@ from ..trusted.proof import Argument, Operation, Split, Use
 from ..writing import Writer
 from .closure import FEW_ROWS, Closure
 from .contexts import TIMES, Context, Row
+from .contradictions import contradiction
 from .facts import Choice, Known
 from .multipliers import Program, Sum, is_strict
 
 MAX_PROGRAMS = 60
 MAX_SUMS = 8
 MAX_SUMMED_ROWS = 800  # over all the programs
+_CORE_ROWS = 100
 
 _OPERATIONS: dict[str, Any] = {head: name for name, head in LINEAR.items()} | {AT: "at", TIMES: "times"}
 
@@ -133,21 +135,29 @@ class Refuter:
 
     def numeric_argument(self) -> Argument | None:
         """An argument from the facts about parameters alone."""
-        is_absurd = not self._usual.meets(self._constraints) and self._is_absurd(self._given, [])
-        return self._leaf(self._given, []) if is_absurd else None
+        return None if self._usual.meets(self._constraints) else self._from_z3(self._given)
 
     def nonlinear_argument(self) -> Argument | None:
-        """Hands a small problem with products of unknowns to z3 as it stands."""
+        """Hands a small problem with products of unknowns to z3 as it stands, or else the core of a large one."""
         closure = self._closure
-        rows = [Row(known, context) for known, context, _ in closure.rows if not known.case]
-        for first, second, place in self._choices:
-            either = closure.facts.instantiate("axiom-maximum-cases", {"q": first, "q2": second})[0]
-            rows += [Row(either, closure.root.then(AT, () if place is None else (place,)))] if either else []
-        rows = list(dict.fromkeys(self._given + rows))
-        has_products = any(len(unknown) > 1 for entries in closure.rows.values() for unknown, *_ in entries)
-        if has_products and len(rows) <= FEW_ROWS and self._is_absurd(rows, []):
-            return self._leaf(rows, [])
+        for rows, limit in ((closure.rows, FEW_ROWS), (closure.core(), _CORE_ROWS)):
+            if len(rows) <= 2 * limit and any(map(closure.has_product, rows)):
+                rows = list(dict.fromkeys([*self._given, *map(self._without_case, rows)]))
+                if len(rows) <= limit and (argument := self._from_z3(rows)):
+                    return argument
         return None
+
+    def _from_z3(self, rows: list[Row]) -> Argument | None:
+        found = contradiction({row: _constraint(row) for row in rows}, lambda row: row.known.kind == "contrary")
+        return self._leaf(found, []) if found else None
+
+    def _without_case(self, row: Row) -> Row:
+        """z3 takes an equality in both directions, and a case as the fact that one of the two holds."""
+        if not (choice := _choice(row)):
+            return Row(row.known, row.context)
+        [either] = self._closure.facts.instantiate("axiom-maximum-cases", {"q": choice.first, "q2": choice.second})
+        assert either
+        return Row(either, self._closure.root.then(AT, () if choice.place is None else (choice.place,)))
 
     def _conditions(self, terms: Sum) -> list[Constraint]:
         return absurdity([(times, _constraint(row)) for times, row in terms], self._closure.facts.is_parameter)
@@ -160,15 +170,22 @@ class Refuter:
         conditions = [each for terms in sums for each in self._conditions(terms)]
         if sums and self._is_absurd(fewer := _connected(given, conditions), sums):
             given = fewer
-        for row in [row for row in reversed(given) if not row.known.is_range]:
-            fewer = [other for other in given if other != row]
-            given = fewer if self._is_absurd(fewer, sums) else given
+        given = self._without_spare(given, [row for row in given if not row.known.is_range], sums)
         fewer = _connected(given, conditions + [_constraint(row) for row in given if not row.known.is_range])
         given = fewer if self._is_absurd(fewer, sums) else given
         uses = [[self._use(row, times) for times, row in terms] for terms in sums]
         atoms = (atom for terms in sums for each in self._conditions(terms) for atom in each.polynomial.atoms)
         parameters = [self._writer.text(Polynomial.of(atom)) for atom in dict.fromkeys(atoms)]
         return Argument(given=list(map(self._use, given)), sums=uses, parameters=parameters)
+
+    def _without_spare(self, given: list[Row], suspects: Sequence[Row], sums: Sequence[Sum]) -> list[Row]:
+        """Drops all the suspects if the argument stands without them, and otherwise tries each half."""
+        fewer = [row for row in given if row not in suspects]
+        if not suspects or self._is_absurd(fewer, sums):
+            return fewer
+        if half := len(suspects) // 2:
+            return self._without_spare(self._without_spare(given, suspects[half:], sums), suspects[:half], sums)
+        return given
 
     def _use(self, row: Row, times: Polynomial = ONE) -> Use:
         known, text = row.known, self._writer.text

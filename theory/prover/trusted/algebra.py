@@ -6,6 +6,7 @@ some value of its type: nothing may be known of that value. The laws used here a
 
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
+from functools import lru_cache
 
 from ...language.evaluation import argument_types
 from ...language.parser import parse_term, unfold
@@ -40,6 +41,8 @@ _LINEAR = {
     SUM: (BY_STATE, NUMBER, NUMBER),
     TABLE_SUM: (BY_ACTION, NUMBER, NUMBER),
 }
+
+read_term = lru_cache(maxsize=4096)(parse_term)
 
 
 def level_of(type: Type) -> int:
@@ -85,7 +88,7 @@ class Algebra:
             if inside := [atom for atom in monomial if atom.level > passes]:
                 outside += self._atom(head, (Polynomial.of(*inside), *policy), level).atoms
             elif head in (SUM, TABLE_SUM):
-                outside += self.normal(parse_term("S" if head == SUM else "S*A")).atoms
+                outside += self.normal(read_term("S" if head == SUM else "S*A")).atoms
             terms.append((ordered(outside), coefficient))
         return Polynomial(terms)
 
@@ -139,6 +142,8 @@ class Algebra:
             return self.linear(head if head in _LINEAR else TABLE_SUM if types[0] == TABLE else SUM, *args)
         if head in REPETITIONS:
             return self._repeated(term, *args)
+        if head == "floor(x)" and self._is_natural(args[0]):
+            return args[0]
         if head in _BY_COMPONENT:
             return self._atom(head, args, args[0].level)
         opaque = self._atom(head, args, level_of(term.type), key=(args, types))
@@ -189,7 +194,7 @@ class Algebra:
         x = self._atom(head, (start, rest, *policy), level_of(term.type)) if rest else start
         for _ in range(steps):
             values = dict(zip(term.word.parameters, (x, count, *policy), strict=True))
-            x = self.normal(parse_term(REPETITIONS[head]), values)
+            x = self.normal(read_term(REPETITIONS[head]), values)
         return x
 
 

@@ -59,6 +59,26 @@ DEFINITIONS = {
     "axiom-sqrt-square": Axiom("The square of a square root", "sqrt(q)**2 == q"),
     "axiom-states": Axiom("There is a state", "S >= 1"),
     "axiom-actions": Axiom("There is an action", "A >= 1"),
+    "axiom-prob": Axiom("A probability lies between 0 and 1", "0 <= prob(pi) <= 1"),
+    "axiom-prob-uniform": Axiom("The uniform policy takes every action alike", "A*prob(uniform) == 1"),
+    "axiom-prob-mix": Axiom(
+        "The probabilities of a mixture", "prob(mix(pi, pi2, alpha)) == (1 - alpha)*prob(pi) + alpha*prob(pi2)"
+    ),
+    # A*mean(q, uniform) is the sum of each row.
+    "axiom-mean": Axiom("An average weights each action by its chance", "mean(q, pi) == A*mean(prob(pi)*q, uniform)"),
+    "axiom-tv-sum": Axiom(
+        "Total variation is half the summed difference", "2*tv(pi, pi2) == A*mean(abs(prob(pi) - prob(pi2)), uniform)"
+    ),
+    "axiom-table-sum": Axiom("A table is summed row by row", "sum(q) == A*sum(mean(q, uniform))"),
+    "axiom-row-summand": Axiom(
+        "A row with no negative entry sums to at least each", "q <= A*mean(q, uniform)", ("q >= 0",)
+    ),
+    "axiom-floor": Axiom("Rounding down loses less than 1", "q - 1 < floor(q) <= q"),
+    "axiom-exp": Axiom("The exponential lies above 1 + x", "exp(q) >= 1 + q"),
+    "axiom-exp-sum": Axiom("The exponential of a sum", "exp(q + q2) == exp(q)*exp(q2)"),
+    "axiom-log": Axiom("The exponential undoes the logarithm", "exp(log(q)) == q"),
+    "axiom-next-square": Axiom("The variance of the next value is not negative", "P(v)**2 <= P(v**2)"),
+    "axiom-next-exp": Axiom("Jensen's inequality for the exponential of the next value", "exp(P(v)) <= P(exp(v))"),
 }
 
 # The rules of inference of `checker.py`, each as the statement that makes it valid.
@@ -84,6 +104,7 @@ LAWS = {
     "axiom-minimum": Axiom("The smaller of two mirrors the larger", "minimum(q, q2) == -maximum(-q2, -q)"),
     "axiom-abs": Axiom("The absolute value", "abs(q) == maximum(q, -q)"),
     "axiom-power": Axiom("Powers", "c**(k + 1) - c*c**k == c**0 - 1 == 0"),
+    "axiom-floor-count": Axiom("A count is whole", "floor(k) == k"),
     "axiom-iterate": Axiom("Repeated sweeps", "iterate(v, k + 1) - L(iterate(v, k)) == iterate(v, 0) - v == 0"),
     "axiom-iterate-table": Axiom(
         "Repeated sweeps of a table", "iterate(q, k + 1) - L(iterate(q, k)) == iterate(q, 0) - q == 0"

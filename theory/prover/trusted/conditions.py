@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ...language import Statement
 from ...language.parser import parse_chain, unfold
-from ...language.terms import Apply, Comparison, Domain, Input, Term
+from ...language.terms import Apply, Comparison, Domain, Input, Number, Term, Word
 from ...language.types import VECTOR
 from ...language.vocabulary import inputs
 from .algebra import FOREIGN, REPETITIONS, level_of
@@ -27,9 +27,16 @@ def conditions(statement: Statement, link: Comparison) -> tuple[Comparison, ...]
     """The assumptions, and that they and the link's own sides are defined."""
     found = list(statement.assumptions)
     for term in _evaluated(side for each in (*statement.assumptions, link) for side in (each.left, each.right)):
-        if text := _WHERE_DEFINED.get(term.word.signature):
+        if text := _where_defined(term):
             found += parse_chain(text, dict(zip(term.word.parameters, term.args, strict=True)))
     return tuple(dict.fromkeys(found))
+
+
+def _where_defined(term: Apply) -> str | None:
+    match term:
+        case Apply(Word(name="**"), (_, Apply(Word(name="neg"), (Number(size),)))) if size:
+            return "x*(1/x) == 1"
+    return _WHERE_DEFINED.get(term.word.signature)
 
 
 def _evaluated(roots: Iterable[Term]) -> list[Apply]:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
-from ...language.parser import parse_chain, parse_term
+from ...language.parser import parse_chain
 from ...language.terms import Comparison
 from ...language.types import POLICY
 from ...language.vocabulary import inputs
-from .algebra import MEAN, NEXT, NEXT_HAT, SUM, TABLE_SUM, Algebra, Place, Values
+from .algebra import MEAN, NEXT, NEXT_HAT, SUM, TABLE_SUM, Algebra, Place, Values, read_term
 from .conditions import VARIABLES
 from .errors import ProofError
 from .polynomials import FOREIGN, ONE, ZERO, Atom, Constraint, Polynomial, by_unknowns, total
@@ -25,7 +25,7 @@ def comparison(text: str) -> Comparison:
 
 
 def values_of(algebra: Algebra, texts: Mapping[str, str]) -> Values:
-    terms = {name: parse_term(text) for name, text in texts.items()}
+    terms = {name: read_term(text) for name, text in texts.items()}
     for name, term in terms.items():
         if name not in VARIABLES or not term.type.broadcasts_to(inputs()[name].type):
             raise ProofError(f"{term.type.with_article} cannot be put in for {name[:40]!r}")
@@ -33,7 +33,7 @@ def values_of(algebra: Algebra, texts: Mapping[str, str]) -> Values:
 
 
 def array(algebra: Algebra, text: str) -> Polynomial:
-    if (x := algebra.normal(parse_term(text))).level == FOREIGN:
+    if (x := algebra.normal(read_term(text))).level == FOREIGN:
         raise ProofError(f"{text[:80]} is not a number, a vector or a table")
     return x
 
@@ -59,7 +59,7 @@ def _operated(algebra: Algebra, operation: Operation, fact: Constraint) -> Const
         if fact.relation != "==":
             raise ProofError("only an equality can be multiplied by a term of unknown sign")
         return Constraint(fact.polynomial * array(algebra, operation.term), "==")
-    policies = [parse_term(operation.term)] if operation.name == "mean" else []
+    policies = [read_term(operation.term)] if operation.name == "mean" else []
     if any(policy.type != POLICY for policy in policies):
         raise ProofError("an average must be taken under a policy")
     image = algebra.linear(LINEAR[operation.name], fact.polynomial, *map(algebra.normal, policies))
