@@ -1,97 +1,212 @@
-"""`verify`: rechecks the witnesses and proofs in a saved result, with no search."""
+"""`verify`: rechecks the evidence in a saved result, and that the result says no more than its evidence shows."""
 
+import math
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..mdp import InputError
+from flint import arb
+
+from ..mdp import InputError, numbers
 from ..theory import Statement, parse
-from ..theory.prover import ProofError, check_proof
-from .results import Result, Run, read_json, validated
+from ..theory.language.application import apply
+from ..theory.language.parser import parse_term
+from ..theory.language.terms import Comparison
+from ..theory.language.truth import judge
+from ..theory.prover import ProofError, check_proof, is_vacuous
+from .power import TIGHT
+from .results import ClaimResult, Failure, Result, Run, read_json, validated
 from .sharpening import Sharpened
 from .verdicts import conclusion_of, failure_of
-from .witness import Witness
+
+_NEAR_CLOSEST = 0.0021  # how far the tightest instance's ratio may fall short of `closest`
+_UNMET = "the proof stands, but no saved instance shows that the assumptions can be met"
 
 
 @dataclass(frozen=True)
 class Recheck:
-    """One piece of evidence. `problem` says why it does not stand, and is None if it does."""
+    """One piece of evidence. `problem` says why it does not stand, and is None if it does.
+
+    A `caveat` names what a piece that stands leaves open.
+    """
 
     subject: str
     evidence: str
     problem: str | None
+    caveat: str | None = None
 
 
 def verify(saved: str | os.PathLike[str] | dict[str, Any] | Result | Run | Sharpened) -> list[Recheck]:
-    """A recheck for each witness and proof in the output of `decide`, `check`, `report` or `sharpen`."""
+    """A recheck for each piece of evidence in the output of `decide`, `check`, `report` or `sharpen`."""
     if not isinstance(saved, Result | Run | Sharpened):
         document, origin = (saved, "the result") if isinstance(saved, dict) else (read_json(Path(saved)), saved)
         kind: Any = Run if "claims" in document else Sharpened if "lower" in document else Result
         return verify(validated(kind, document, origin))
     if isinstance(saved, Sharpened):
-        return [recheck for end in saved.ends for recheck in _of_result(end.statement, end)]
+        return list(_of_bracket(saved))
     if isinstance(saved, Run):
-        return [recheck for claim in saved.claims for recheck in _of_result(claim.id, claim)]
+        return [recheck for claim in saved.claims for recheck in _of_claim(claim, confined=bool(saved.models))]
     return list(_of_result("the statement", saved))
 
 
-def _recheck(subject: str, evidence: str, problem_of: Callable[[], str | None]) -> Recheck:
+def _recheck(subject: str, evidence: str, problem_of: Callable[[Result], str | None], result: Result) -> Recheck:
     try:
-        return Recheck(subject, evidence, problem_of())
+        return Recheck(subject, evidence, problem_of(result))
     except (InputError, ProofError) as error:
         return Recheck(subject, evidence, str(error))
 
 
-def _of_result(subject: str, result: Result) -> Iterator[Recheck]:
-    def statement() -> Statement:
-        return parse(result.statement, result.assume)
+def _of_bracket(saved: Sharpened) -> Iterator[Recheck]:
+    ends = saved.ends
+    is_met = len({tuple(end.assume) for end in ends}) < len(ends)  # by the witness at the other end
+    for end in ends:
+        yield from (replace(each, caveat=None) if is_met else each for each in _of_result(end.statement, end))
+    values = [numbers.rational(text) for text in (saved.lower, saved.survived, saved.upper) if text is not None]
+    if values != sorted(values):
+        yield Recheck(saved.statement, "bracket", "its values are not in order")
 
-    if result.witness and result.verdict != "refuted":
-        yield Recheck(subject, "witness", f"it stands beside the verdict {result.verdict}")
-    elif result.verdict == "refuted":
-        yield _recheck(subject, "witness", lambda: _witness_problem(statement(), result.witness))
+
+def _of_claim(claim: ClaimResult, confined: bool) -> Iterator[Recheck]:
+    yield from _of_result(claim.id, claim)
+    holds = claim.verdict in ("proved", "survived")
+    is_excused = claim.verdict == "not-applicable" or (holds and confined)
+    if claim.as_expected and holds != (claim.expected == "true") and not is_excused:
+        yield Recheck(claim.id, "verdict", f"{claim.verdict} is marked as expected of a {claim.expected} claim")
+
+
+def _of_result(subject: str, result: Result) -> Iterator[Recheck]:
+    if result.witness or result.failure or result.verdict == "refuted":
+        yield _recheck(subject, "witness", _witness_problem, result)
     if result.proof is not None or result.verdict == "proved":
-        yield _recheck(subject, "proof", lambda: _proof_problem(statement(), result.proof))
-    if result.links or result.conclusion:
-        yield _recheck(subject, "chain", lambda: _chain_problem(statement(), result))
+        recheck = _recheck(subject, "proof", _proof_problem, result)
+        is_open = result.assume and not all(link.tightest for link in result.links or [result])
+        yield replace(recheck, caveat=_UNMET) if is_open and not recheck.problem else recheck
+    if result.links or result.conclusion or result.partial_proof:
+        yield _recheck(subject, "chain", _chain_problem, result)
+    elif result.tightest:
+        yield _recheck(subject, "tightest instance", _tightest_problem, result)
     if result.conclusion:
         yield from _of_result(f"{subject}, end to end", result.conclusion)
-    for dropped in result.power.without if result.power else ():
-        yield from _of_result(f"{subject}, without {dropped.assumption}", dropped.result)
-    if result.power and result.power.tighter:
-        yield from _of_result(f"{subject}, 1% tighter", result.power.tighter)
+    if result.power:
+        yield _recheck(subject, "variations", _power_problem, result)
+        for dropped in result.power.without:
+            yield from _of_result(f"{subject}, without {dropped.assumption}", dropped.result)
+        if result.power.tighter:
+            yield from _of_result(f"{subject}, 1% tighter", result.power.tighter)
 
 
-def _witness_problem(statement: Statement, witness: Witness | None) -> str | None:
-    if witness is None:
+def _statement(result: Result) -> Statement:
+    return parse(result.statement, result.assume)
+
+
+def _meaning(statement: Statement | None) -> object:
+    """What is left of a statement once its spelling is set aside."""
+    return statement and (statement.links, statement.assumptions)
+
+
+def _witness_problem(result: Result) -> str | None:
+    statement = _statement(result)
+    if result.verdict != "refuted":
+        return f"it stands beside the verdict {result.verdict}"
+    if result.witness is None:
         return "there is no witness"
     if statement.is_random:
         return "a statement about means has no witness"
-    if failure_of(statement, witness):
-        return None
-    return "it is not a valid instance that meets the assumptions and breaks the statement"
+    if not (failure := failure_of(statement, result.witness)):
+        return "it is not a valid instance that meets the assumptions and breaks the statement"
+    if result.failure and not _is_same(result.failure, failure):
+        where = ", ".join(filter(None, [f"link {failure.link + 1}", failure.place]))
+        return f"the failure shown is not its own: at {where} the sides are {failure.left} and {failure.right}"
+    return None
 
 
-def _proof_problem(statement: Statement, proof: dict[str, Any] | None) -> str | None:
-    if proof is None:
+def _is_same(saved: Failure, found: Failure) -> bool:
+    """The digits of a ball may differ between versions of flint."""
+    sides = zip((saved.left, saved.right), (found.left, found.right), strict=True)
+    is_there = (saved.link, saved.index, saved.place) == (found.link, found.index, found.place)
+    return is_there and all(x == y or (y.startswith("[") and _overlap(x, y)) for x, y in sides)
+
+
+def _overlap(x: str, y: str) -> bool:
+    try:
+        return arb(x).overlaps(arb(y))
+    except ValueError:
+        return False
+
+
+def _proof_problem(result: Result) -> str | None:
+    statement = _statement(result)
+    if result.proof is None:
         return "there is no proof"
-    return None if all(check_proof(statement, proof)) else "it does not cover every link"
+    if not all(check_proof(statement, result.proof)):
+        return "it does not cover every link"
+    return next(filter(None, map(_vacuity, result.links or [result])), None)
 
 
-def _chain_problem(statement: Statement, result: Result) -> str | None:
+def _vacuity(result: Result) -> str | None:
+    """A tightest instance, which is rechecked by itself, shows that the proof is about something."""
+    statement = _statement(result)
+    if not result.tightest and any(is_vacuous(statement, link) for link in statement.links):
+        return "it proves nothing, since no instance meets the assumptions with both sides defined"
+    return None
+
+
+def _tightest_problem(result: Result) -> str | None:
+    assert result.tightest
+    statement, ratio = _statement(result), result.tightest.ratio
+    if statement.is_random:
+        return "a statement about means has no tightest instance"
+    judgement = judge(statement, result.tightest.witness.instance(statement))
+    if not judgement.counts or judgement.failure:
+        return "it is not a valid instance that meets the assumptions and the statement"
+    if not math.isclose(judgement.ratio or 0, ratio, rel_tol=1e-9):
+        return f"the ratio of its sides is {judgement.ratio}, not {ratio}"
+    if result.closest is None or not math.isclose(result.closest, ratio, rel_tol=_NEAR_CLOSEST):
+        return f"its ratio {ratio} does not bear out closest = {result.closest}"
+    return None
+
+
+def _chain_problem(result: Result) -> str | None:
     """Each link must be the statement's own, and have the evidence that its verdict calls for."""
+    statement = _statement(result)
     parts = [*result.links, *filter(None, [result.conclusion])]
     wanted = [*map(statement.claiming, statement.links), *([conclusion_of(statement)] if result.conclusion else [])]
-    given = [parse(part.statement, part.assume) for part in parts]
-    if [each and (each.links, each.assumptions) for each in wanted] != [(g.links, g.assumptions) for g in given]:
+    if list(map(_meaning, wanted)) != [_meaning(_statement(part)) for part in parts]:
         return "the links are not those of the statement"
     proof = result.proof or result.partial_proof
     covered = check_proof(statement, proof) if proof else [False] * len(result.links)
-    for number, (link, part, proved) in enumerate(zip(result.links, given, covered, strict=False), 1):
-        if link.verdict == "proved" and not proved:
-            return f"link {number} has no proof"
-        if link.verdict == "refuted" and (problem := _witness_problem(part, link.witness)):
+    for number, (link, proved) in enumerate(zip(result.links, covered, strict=True), 1):
+        if problem := _link_problem(link, proved):
             return f"link {number}: {problem}"
+    verdicts = [link.verdict for link in result.links]
+    if result.verdict not in verdicts or ("refuted" in verdicts and result.verdict != "refuted"):
+        return f"its links do not bear out the verdict {result.verdict}"
+    if result.tightest and (result.closest, result.tightest) not in [(x.closest, x.tightest) for x in result.links]:
+        return "its tightest instance is not that of a link"
+    return None
+
+
+def _link_problem(link: Result, proved: bool) -> str | None:
+    if link.verdict == "proved" and (problem := _vacuity(link) if proved else "there is no proof"):
+        return problem
+    if link.witness or link.verdict == "refuted":
+        return _witness_problem(link)
+    return _tightest_problem(link) if link.tightest else None
+
+
+def _power_problem(result: Result) -> str | None:
+    """Each variation must be the one that it is shown as."""
+    assert result.power
+    statement = result.parsed
+    for dropped in result.power.without:
+        rest, missing = _statement(dropped.result), parse(dropped.assumption, let=dict(statement.let)).links
+        if (rest.links, Counter(rest.assumptions + missing)) != (statement.links, Counter(statement.assumptions)):
+            return f"the result without {dropped.assumption} is about another statement"
+    bounds = (Comparison(x.small, "<=", apply("*", parse_term(str(TIGHT)), x.large)) for x in statement.links)
+    tighter = result.power.tighter
+    if tighter and _meaning(_statement(tighter)) not in [((bound,), statement.assumptions) for bound in bounds]:
+        return "the result for a tighter bound is about another statement"
     return None

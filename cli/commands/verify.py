@@ -24,5 +24,10 @@ def command(
         say(f"FAILED: the {each.evidence} for {each.subject}: {each.problem}")
     proofs, witnesses = (sum(e.evidence == kind and not e.problem for e in rechecks) for kind in ("proof", "witness"))
     counts = f"{proofs} proof{'s' * (proofs != 1)} and {witnesses} witness{'es' * (witnesses != 1)}"
-    say(f"Verified: {counts}." if rechecks else "The file holds no proof or witness to recheck.")
+    if not rechecks:
+        say("The file holds no proof or witness to recheck.")
+    else:
+        say(f"Not verified. What stands: {counts}." if failed else f"Verified: {counts}.")
+    for caveat in dict.fromkeys(each.caveat for each in rechecks if each.caveat):
+        say(f"For {', '.join(each.subject for each in rechecks if each.caveat == caveat)}: {caveat}.")
     return int(bool(failed))
