@@ -143,7 +143,7 @@ def _rewards(source: Source, listed: Transitions, shape: tuple[int, int], is_cha
         given = np.ravel_multi_index(places, cells)
         wanted = np.ravel_multi_index((listed.state, listed.action, listed.successor), cells)
         listing.rows.refuse(first_positions(given, wanted) < 0, "the model has no transition that this reward is for")
-    listing.rows.refuse(first_positions(given, given) != np.arange(len(given)), "this reward is given twice")
+    listing.rows.refuse(first_positions(given, given) != np.arange(len(listing.rows)), "this reward is given twice")
     return np.append(listing.amounts, listed.reward[:1] * 0)[first_positions(wanted, given)]
 
 
