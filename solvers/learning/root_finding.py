@@ -54,10 +54,14 @@ def robbins_monro(
         visits[...] += length
 
     def one_by_one(done: int, length: int) -> None:
+        fewest, replicas = visits.min(), np.arange(count)
+        ahead = sizes(np.arange(fewest + 1, visits.max() + length + 1))
+        usable = ((ahead >= 0) & (ahead <= 1)).all()  # or else a step is refused when a run reaches it
         for _ in range(length):
-            at = np.arange(count), rng.integers(first.size, size=count)
-            visits[at] += 1
-            theta[at] = robbins_monro_update(theta[at], sizes.steps(visits[at]), observed()[at])
+            at = replicas, rng.integers(first.size, size=count)
+            visits[at] = n = visits[at] + 1
+            step = ahead[n - fewest - 1] if usable else sizes.steps(n)
+            theta[at] = robbins_monro_update(theta[at], step, observed()[at])
 
     def state() -> Learned:
         return Learned(theta.reshape(count, *first.shape), visits=visits.reshape(count, *first.shape))

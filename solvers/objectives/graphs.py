@@ -1,5 +1,6 @@
 """What follows from which transitions are possible, whatever their probabilities."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -123,3 +124,21 @@ def collapsed(pairs: Pairs, components: Components, payoffs: Array) -> Collapsed
     )
     order = np.argsort(joined.owner, kind="stable")
     return Collapsed(joined.take(order), node, np.concatenate([np.full(count + 1, -1), kept])[order])
+
+
+def expanded(pairs: Pairs, components: Components, chosen: Array, staying: Array) -> Array:
+    """The policy that takes the `chosen` pairs of a collapsed model, by their `source`.
+
+    Within a component it walks to the state that leaves it or, if it stops there, follows the policy `staying`.
+    """
+    leaving = chosen[chosen >= 0]
+    distance = distances(pairs, np.bincount(pairs.owner[leaving], minlength=pairs.states) > 0, components.inside)
+    policy = np.where(np.isinf(distance), staying, approach(pairs, distance, components.inside))
+    policy[pairs.owner[leaving]] = leaving
+    return policy
+
+
+def within(pairs: Pairs, components: Components) -> Pairs:
+    """The end components alone, with their states numbered afresh."""
+    inner, position = pairs.take(np.flatnonzero(components.inside)), np.cumsum(components.label >= 0) - 1
+    return replace(inner, states=position[-1] + 1, owner=position[inner.owner], successor=position[inner.successor])

@@ -13,10 +13,12 @@ import numpy as np
 
 from ...mdp import operators
 from ...mdp.numbers import EPSILON, Array
+from ..certificate import MAX_ITERATIONS
 from .chains import Evaluator
-from .graphs import approach, distances
+from .graphs import Collapsed, Components, approach, collapsed, distances
 from .improvement import Improver
 from .linear import BeyondFloats
+from .outcome import limited
 from .pairs import Pairs
 
 _MOST_BOUNDING_STEPS = 200
@@ -52,6 +54,15 @@ def policy_iterates(pairs: Pairs, policy: Array, evaluator: Evaluator) -> Iterat
         yield policy, (v := evaluator.totals(chain))
         if (policy := improver.improved(policy, v, pairs.reward)) is None:
             return
+
+
+def best_component(
+    pairs: Pairs, components: Components, payoffs: Array, evaluator: Evaluator
+) -> tuple[Collapsed, Array, Array]:
+    """The problem of choosing an end component to stop in for its payoff, with the best policy and its values."""
+    merged = collapsed(pairs.paying(np.zeros_like(pairs.reward)), components, payoffs)
+    (policy, v), _, _ = limited(policy_iterates(merged.pairs, first_policy(merged.pairs), evaluator), MAX_ITERATIONS)
+    return merged, policy, v
 
 
 def headroom(pairs: Pairs, policy: Array, v: Array, evaluator: Evaluator, enough: float) -> float:

@@ -13,7 +13,7 @@ from ...mdp import MDP, InputError, numbers
 from ...mdp.numbers import EPSILON, Array
 from ..certificate import DEFAULT_TOLERANCE, MAX_ITERATIONS
 from ..solution import Solution
-from . import average_reward, graphs, stopping
+from . import graphs, howard, stopping
 from .chains import Evaluator
 from .linear import BeyondFloats
 from .outcome import EXACT_RESCUE_UP_TO, in_numbers, limited, outcome, rounded
@@ -70,20 +70,8 @@ def _solved(mdp: MDP, tol: float, max_iterations: int, from_floats: bool = False
     if mdp.is_exact:
         _check_even_loops(mdp, merged, v)
     error = 0.0 if mdp.is_exact else stopping.error_bound(pairs, policy, v, evaluator, tol)
-    actions = _spread(original, resting, merged.source[policy]) % mdp.actions
+    actions = graphs.expanded(original, resting, merged.source[policy], original.greedy(resting.inside)) % mdp.actions
     return _Found(v[merged.node], actions, error, steps, cut_short)
-
-
-def _spread(pairs: Pairs, resting: graphs.Components, chosen: Array) -> Array:
-    """The policy in the original model: within a merged loop, stay in it, or walk to the state that leaves it."""
-    leaving = chosen[chosen >= 0]
-    exits = np.bincount(pairs.owner[leaving], minlength=pairs.states) > 0
-    distance = graphs.distances(pairs, exits, resting.inside)
-    policy = np.where(
-        np.isinf(distance), pairs.greedy(resting.inside), graphs.approach(pairs, distance, resting.inside)
-    )
-    policy[pairs.owner[leaving]] = leaving
-    return policy
 
 
 def _subject(mdp: MDP, state: int) -> str:
@@ -92,7 +80,7 @@ def _subject(mdp: MDP, state: int) -> str:
 
 def _never_ends(mdp: MDP, pairs: Pairs, stuck: Array) -> Exception:
     """For states from which no policy can end."""
-    gain = numbers.floats(average_reward.optimal_gain(pairs))
+    gain = numbers.floats(howard.optimal_gain(pairs))
     state = int(np.where(stuck, abs(gain), -1).argmax())
     if abs(gain[state]) <= (0 if mdp.is_exact else 1e3 * EPSILON * abs(mdp.R).max()):
         cause = "is not defined: no policy ends, and gains and losses only cancel on average"

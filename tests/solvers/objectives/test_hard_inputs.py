@@ -163,3 +163,11 @@ def test_a_state_that_long_rows_can_avoid_is_noticed():
     assert classify(MDP(P, np.zeros((20, 2)), 1)).ergodic
     P[:, 1] = [0] + [1 / 19] * 19
     assert str(classify(MDP(P, np.zeros((20, 2)), 1))) == "communicating and unichain"
+
+
+def test_a_good_region_of_a_slippery_grid_is_kept_for_ever():
+    """Policy iteration on the whole model first meets policies that leave it only after 10¹⁷ steps."""
+    grid = load("grid:states=340,actions=3", 1 - 1e-9)
+    mdp = grid.replace(R=grid.R - np.random.default_rng(340).random(grid.R.shape))
+    found = solve(mdp, average=True)
+    assert found.converged and found.gain == pytest.approx(1e-9 * solve(mdp, method="pi").values, abs=1e-6)

@@ -1,0 +1,106 @@
+"""Howard's policy iteration for the average reward: improve the gain where that is possible, and otherwise the bias."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from ...mdp.numbers import Array
+from ..certificate import DEFAULT_TOLERANCE, MAX_ITERATIONS
+from . import graphs
+from .chains import Evaluator
+from .improvement import Improver
+from .linear import BeyondFloats
+from .outcome import for_users, limited
+from .pairs import Pairs
+
+_WARM_UP_SWEEPS = 50
+_TIE = 1e-12  # relative to the values
+_SETTLED = 1e-3  # of the tolerance
+
+
+class Iterate(NamedTuple):
+    policy: Array
+    gain: Array
+    bias: Array
+
+
+def optimal_gain(pairs: Pairs) -> Array:
+    return limited(iterates(pairs, Evaluator()), MAX_ITERATIONS)[0].gain
+
+
+def iterates(
+    pairs: Pairs, evaluator: Evaluator, tol: float = DEFAULT_TOLERANCE, parts: Array | None = None
+) -> Iterator[Iterate]:
+    """Floats stop once no policy can gain much more, since what is left to chase is mostly rounding.
+
+    Where the model is several that have no way between them, `parts` numbers that of each state.
+    """
+    parts = np.zeros(pairs.states, dtype=int) if parts is None else parts
+    policy, improver = _first_policy(pairs), Improver(pairs)
+    nothing = pairs.constant(0, len(pairs.owner))
+    while policy is not None:
+        improver.visit(policy)
+        gain, bias = evaluator.gain_and_bias(pairs.take(policy))
+        yield Iterate(policy, gain, bias)
+        if not pairs.is_exact and _is_settled(pairs, _over(parts, np.minimum, gain), bias, tol):
+            return
+        better = _straight_to_the_best(
+            pairs, policy, gain >= _over(parts, np.maximum, gain) - 1000 * improver.threshold(gain)
+        )
+        if better is None:  # a constant gain is then exactly 0, whatever the rows' rounding
+            better = improver.improved(policy, gain - gain.min(), nothing, scale=gain)
+        if better is None:
+            prospect = pairs.expected(gain - gain.min())
+            keeps_gain = prospect >= prospect[policy][pairs.owner] - 2 * improver.threshold(gain)
+            better = improver.improved(policy, bias, pairs.reward - gain[pairs.owner], keeps_gain, scale=gain)
+        policy = better
+
+
+def _over(parts: Array, extreme: np.ufunc, x: Array) -> Array:
+    """For each state, the least or the greatest x in its part."""
+    found = x.copy()
+    found[parts] = x
+    extreme.at(found, parts, x)
+    return found[parts]
+
+
+def _is_settled(pairs: Pairs, least_gain: Array, bias: Array, tol: float) -> bool:
+    enough = _SETTLED * min(tol, DEFAULT_TOLERANCE * abs(pairs.reward).max())
+    return (np.add(*pairs.advantages(bias)) - least_gain[pairs.owner]).max() <= enough
+
+
+def _straight_to_the_best(pairs: Pairs, policy: Array, best: Array) -> Array | None:
+    """If every state can reach those of the best gain, one step gives it to all, however far away they are."""
+    if best.all() or np.isinf(distance := graphs.distances(pairs, best)).any():
+        return None
+    better = np.where(best, policy, graphs.approach(pairs, distance))
+    return None if np.array_equal(better, policy) else better
+
+
+def _first_policy(pairs: Pairs) -> Array:
+    """Floats start from a few sweeps of value iteration, and fractions from where floats end."""
+    if not pairs.is_exact:
+        return _promising_policy(pairs)
+    with suppress(BeyondFloats, OverflowError):
+        return limited(iterates(pairs.to_floats(), Evaluator()), MAX_ITERATIONS)[0].policy
+    return pairs.firsts
+
+
+def _promising_policy(pairs: Pairs) -> Array:
+    """Greedy after a few sweeps. States whose actions still tie head for those where they do not."""
+    q = limited(relative_values(pairs), _WARM_UP_SWEEPS)[0][1]
+    decided = pairs.best(q) + pairs.best(-q) > _TIE * abs(q).max()
+    if decided.all() or not decided.any():
+        return pairs.greedy(q)
+    return np.where(decided, pairs.greedy(q), graphs.approach(pairs, graphs.distances(pairs, decided)))
+
+
+def relative_values(pairs: Pairs) -> Iterator[tuple[Array, Array]]:
+    """Each h with its table r + Ph. Going half way to L(h) is like replacing P by (I + P)/2, which has no period."""
+    h = np.zeros(pairs.states)
+    while True:
+        yield h, (q := pairs.reward + pairs.expected(h))
+        h = for_users((h + pairs.best(q)) / 2)  # which refuses an overflow
+        h -= h[0]
