@@ -43,7 +43,8 @@ class Step(NamedTuple):
 
 def rows_of(policy: Array, actions: int) -> Array:
     """Where one action for each state stands among all the pairs of a model or a batch."""
-    return np.arange(0, policy.size * actions, actions).reshape(policy.shape) + policy
+    firsts = np.arange(0, policy.size * actions, actions)
+    return policy + (firsts if policy.ndim == 1 else firsts.reshape(policy.shape))
 
 
 class Operator(NamedTuple):
@@ -59,7 +60,7 @@ class Operator(NamedTuple):
         if v.ndim > 1:
             return self.from_table(v, operators.q_values(mdp, v), method)
         rows = mdp.P if mdp.is_sparse else mdp.P.reshape(-1, len(v))
-        return self.from_table(v, mdp.R + (rows @ v).reshape(mdp.R.shape) * mdp.gamma, method)
+        return self.from_table(v, mdp.R + (rows.dot(v) * mdp.gamma).reshape(mdp.R.shape), method)
 
     def from_table(self, v: Array, q: Array, method: str) -> Step:
         greedy = q.argmax(axis=-1)
@@ -116,13 +117,13 @@ def bracket(mdp: MDP, step: Step, precision: Precision, scale: Array | None = No
     gamma, residual = mdp.gamma[()], step.backed_up - step.v
     horizon = 1 / (1 - gamma)
     low, high, size = _least(residual), _greatest(residual), sup_norm(step.v)
-    reach = (high - low + abs(high + low)) / 2  # the larger of −low and high
-    rounding = (precision.summation + precision.defect + 3 * EPSILON) * size + 5 * EPSILON * reach + _UNDERFLOW
+    reach = _larger(-low, high)
+    rounding = (precision.summation + precision.defect + 3 * EPSILON) * size + 4 * EPSILON * reach + _UNDERFLOW
     if scale is not None:
         rounding += (mdp.actions + 4) * EPSILON * (scale + size + reach)
     # No shift where none is called for, so that a terminal state keeps its exact value.
     middle = (low + high) / 2 * ((low > rounding) | (high < -rounding))
-    shift, width = gamma * horizon * middle, gamma * horizon * np.maximum(high - middle, middle - low)
+    shift, width = gamma * horizon * middle, gamma * horizon * _larger(high - middle, middle - low)
     error = width + horizon * rounding
     # So far the rows sum to 1 and γ is exact. A change in either acts as a change of the discount.
     leak, largest_value = precision.defect + np.spacing(gamma) / 2, size + reach + abs(shift) + error
@@ -186,7 +187,7 @@ def certify(
     cause = "the limit on iterations was reached" if cut_short else "floating point allows no better"
     notes = () if error <= tol else (f"Not converged to {tol:g}: {cause}. The error is at most {error:.3g}.",)
     return Certified(
-        np.add(step.backed_up, np.asarray(bounds.shift)[..., None], order="C"),
+        np.add(step.backed_up, bounds.shift[:, None] if mdp.is_batch else bounds.shift, order="C"),
         step.policy,
         error,
         step.method,
@@ -210,13 +211,17 @@ def _worst(by_model: Array) -> float:
     return float(by_model.max() if by_model.ndim else by_model)
 
 
+def _larger(x: Array, y: Array) -> Array:
+    return np.maximum(x, y) if x.ndim else max(x, y)
+
+
 def _least(v: Array) -> Array:
     """On one short vector, numpy finds a position in a fraction of the time that it takes to reduce."""
-    return v[v.argmin()] if v.ndim == 1 else v.min(axis=-1)
+    return v[v.argmin()] if v.ndim == 1 else numbers.smallest(v)
 
 
 def _greatest(v: Array) -> Array:
-    return v[v.argmax()] if v.ndim == 1 else v.max(axis=-1)
+    return v[v.argmax()] if v.ndim == 1 else numbers.largest(v)
 
 
 class _Progress:

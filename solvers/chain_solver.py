@@ -1,9 +1,9 @@
-"""Policy iteration on a large model, where a sparse factorisation can fill in without limit."""
+"""Policy iteration on one model, and the linear systems of a sparse one, whose factors can fill in without limit."""
 
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -56,14 +56,14 @@ class ChainSolver:
     def discounted_sum(self, chain: Any, y: Array) -> Array:
         """About (I − γ chain)⁻¹ y. At worst it is y, the first term of that series."""
         if isinstance(chain, np.ndarray):
-            matrix = chain * -self.gamma
-            matrix.flat[:: len(y) + 1] += 1
+            matrix = np.multiply(chain, -self.gamma, order="C")
+            matrix.reshape(-1)[:: len(y) + 1] += 1
             return np.linalg.solve(matrix, y)
         from scipy.sparse.linalg import LinearOperator, bicgstab
 
         matrix, size = _system(chain, self.gamma), sup_norm(y) or 1
         while True:
-            inverse: Any = LinearOperator(matrix.shape, self.preconditioners[0](chain, self.gamma), dtype=float)
+            inverse = cast(Any, LinearOperator)(matrix.shape, self.preconditioners[0](chain, self.gamma), dtype=float)
             x = bicgstab(matrix, y / size, rtol=_ACCURACY, maxiter=_ITERATIONS, M=inverse)[0]
             miss = sup_norm(matrix @ x - y / size)
             if miss < 1000 * _ACCURACY or len(self.preconditioners) == 1:

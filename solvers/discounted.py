@@ -34,8 +34,10 @@ def automatic(mdp: MDP, **stopping: Any) -> Certified:
 
 def _direct(mdp: MDP, limit: float) -> Iterator[Step]:
     """Policy iteration, after two backups that usually find the optimal policy."""
-    first = OPTIMALITY.step(mdp, mdp.R.max(axis=1), "")
-    yield from policy_steps(mdp, OPTIMALITY.step(mdp, first.backed_up, ""), "policy-iteration")
+    step = OPTIMALITY.from_table(np.zeros(mdp.states), mdp.R, "")
+    for _ in range(2):
+        step = OPTIMALITY.step(mdp, step.backed_up, "")
+    yield from policy_steps(mdp, step, "policy-iteration")
 
 
 def _staged(mdp: MDP, limit: float) -> Iterator[Step]:

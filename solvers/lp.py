@@ -11,6 +11,9 @@ from ..mdp.numbers import Array
 from .certificate import Certified, discounted_floats
 from .planning import certify_vectors, values_of_policy_iteration
 
+# On the dual program this moves from policy to policy, and is many times faster than HiGHS's default.
+_PRIMAL_SIMPLEX = {"simplex_strategy": 4, "presolve": "off"}
+
 
 class SolverFailure(InputError):
     """HiGHS found no optimum, which happens when the discount is too close to 1 for its tolerances."""
@@ -41,13 +44,13 @@ def _reward_scale(mdp: MDP) -> Array:
     return np.where(size > 0, size, 1)
 
 
-def _optimise(objective: Any, constraints: list[Any]) -> None:
+def _optimise(objective: Any, constraints: list[Any], **options: Any) -> None:
     import cvxpy
 
     problem = cvxpy.Problem(objective, constraints)
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the status says the same
-            problem.solve(solver=cvxpy.HIGHS)
+            problem.solve(solver=cvxpy.HIGHS, **options)
     except (cvxpy.SolverError, ValueError) as error:
         raise SolverFailure("HiGHS could not solve the linear program; try policy iteration") from error
     if problem.status != cvxpy.OPTIMAL:
@@ -74,7 +77,7 @@ def dual_optimum(mdp: MDP, weights: Any = 1) -> Array:
     mdp = discounted_floats(mdp)
     x: Any = cvxpy.Variable(mdp.R.size, nonneg=True)
     balance = _constraint_matrix(mdp).T @ x == _weights(mdp, weights)
-    _optimise(cvxpy.Maximize((mdp.R / _reward_scale(mdp)).ravel() @ x), [balance])
+    _optimise(cvxpy.Maximize((mdp.R / _reward_scale(mdp)).ravel() @ x), [balance], **_PRIMAL_SIMPLEX)
     return x.value.reshape(mdp.R.shape)
 
 

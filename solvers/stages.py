@@ -52,7 +52,7 @@ class _PlainSweeper:
 
     def follow(self, v: Array) -> tuple[Array, float]:
         chain, rewards = self.rows = self.rows or policy_rows(self.mdp, self.policy)
-        result = rewards + self.mdp.gamma * (chain @ v)
+        result = rewards + self.mdp.gamma * chain.dot(v)
         return result, span(result - v)
 
 
@@ -74,8 +74,9 @@ def modified_steps(mdp: MDP, v: Array, limit: float, compiled: bool, patience: f
             rounds = _backing_up(DenseSweeper(mdp, threads), v, limit)
         spans: list[tuple[int, float]] = []
         for sweeps, step in rounds:
-            yield step
-            spans.append((sweeps, span(step.backed_up - step.v)))
+            spans.append((sweeps, change := span(step.backed_up - step.v)))
+            if sweeps or change <= limit:  # the first backup is seldom worth a certificate
+                yield step
             if sweeps > patience / 10 and _sweeps_left(spans, limit) > patience:
                 return
 
@@ -84,8 +85,9 @@ def _following(sweeper: Any, v: Array, limit: float, method: str, shrink: float)
     """Each improvement, with the sweeps so far. Its policy is followed until the change has shrunk by `shrink`."""
     sweeps = 0
     for improvements in count(1):
-        yield sweeps, (step := Step(v, *sweeper.backup(v), method))
-        v, change = step.backed_up, span(step.backed_up - v)
+        backed_up, policy = sweeper.backup(v)
+        yield sweeps, Step(v, backed_up, policy, method)
+        v, change = backed_up, span(backed_up - v)
         goal, sweeps = max(shrink * change, limit), sweeps + 3  # about what an improvement costs
         for _ in range(min(_MOST_SWEEPS, 3 * improvements)):
             before, (v, change), sweeps = change, sweeper.follow(v), sweeps + 1

@@ -76,7 +76,7 @@ def workloads(rng: Generator) -> Iterator[Workload]:
     yield from (_exact(50), _exact(200))
     title = f"{dense.title}, rewards by state alone"
     yield Workload("unfavourable", title, lambda rng: models.rewards_by_state(dense.draw(rng)), DENSE_PEERS)
-    yield from (_dense(*size)._replace(name="unfavourable", target=None) for size in ((200, 5), (10, 4)))
+    yield from (_dense(*size)._replace(name="unfavourable", target=None) for size in ((400, 3), (200, 5), (10, 4)))
 
 
 def _duration(seconds: float) -> str:

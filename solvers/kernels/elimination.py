@@ -72,7 +72,7 @@ def _eliminated(
     mass, owner = np.empty(states), np.full(states, -1)  # a mass counts only while its owner is being rewritten
     listed = np.empty(states, np.int64)  # the places whose mass is not negligible, in order
 
-    def add(i: int, place: int, share: float, length: int) -> int:
+    def add(i: int, place: Any, share: float, length: int) -> int:
         before = mass[place] if owner[place] == i else 0.0
         mass[place], owner[place] = before + abs(share), i  # it never falls, so no place is listed twice
         if place == i or not before <= negligible < mass[place]:
