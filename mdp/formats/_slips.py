@@ -23,7 +23,8 @@ _FEWEST_LETTERS = 3  # different ones, or the name is a code such as HHT or XO-X
 _NOT_WHOLE = re.compile(r"[+-]?\d*[.,]\d+|na|null", re.IGNORECASE)
 _FILLER = re.compile(r"[\s_.,;:\"\u0300-\u036f\u200b-\u200d\ufeff]|-(?!\d)")
 _NUMBER = re.compile(r"-?\d+")
-_INDEX = re.compile(r"-?\d+|(?<![A-Z])[A-Z](?![A-Za-z])|(?<![A-Za-z])[a-z](?![a-z])|[+*']")  # s12, roomB, cell c, hot+
+# What tells apart the names of a scheme: s12, stage III, roomB, cell c, hot+.
+_INDEX = re.compile(r"-?\d+|(?<![A-Z])(?:[IVX]{2,4}|[A-Z])(?![A-Za-z])|(?<![A-Za-z])[a-z](?![a-z])|[+*']")
 _ZERO_FOR_O = re.compile(r"(?<=[a-z])0(?=[a-z]{2})")
 _LOOKALIKES = str.maketrans("oOlI", "0011")
 _ENDINGS = re.compile(r"end|exit|done|over|out|stop|quit|goal|win|won|los[est]|fail|dead|died|sold|gold|hole|pit|bust")

@@ -46,9 +46,8 @@ def iterates(
         yield Iterate(policy, gain, bias)
         if not pairs.is_exact and _is_settled(pairs, _over(parts, np.minimum, gain), bias, tol):
             return
-        better = _straight_to_the_best(
-            pairs, policy, gain >= _over(parts, np.maximum, gain) - 1000 * improver.threshold(gain)
-        )
+        is_best = gain >= _over(parts, np.maximum, gain) - 1000 * improver.threshold(gain)
+        better = _straight_to_the_best(pairs, policy, is_best)
         if better is None:  # a constant gain is then exactly 0, whatever the rows' rounding
             better = improver.improved(policy, gain - gain.min(), nothing, scale=gain)
         if better is None:

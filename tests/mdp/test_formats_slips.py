@@ -61,6 +61,7 @@ def test_a_mistyped_number_is_refused(path_through, states, cause):
         "s0 s1 sT",
         "s0 s1 s_end",
         "A B C",
+        "stage_I stage_II stage_III",
         "Jan Mar Jun Sep",
         "roomA hall roomB",
         "rooma roomb roomc",
