@@ -3,7 +3,6 @@
 import math
 import sys
 from collections.abc import Sequence
-from decimal import ROUND_CEILING, Context
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from ..mdp import MDP, numbers
 from ..mdp.numbers import Array
 from ..solvers import AverageSolution, HorizonSolution, Solution, classify, diameter
 from ..solvers.objectives import structure
+from ..solvers.solution import bound_text
 from ..solvers.solving import in_own_terms
 from .output import print_table, say
 
@@ -139,7 +139,7 @@ class Solved:
             "horizon": f"{payment} over {own.iterations:,} steps at gamma = {gamma}",
             "average": f"average {payment}",
         }[self.objective]
-        accuracy = "the values are exact" if self.exact else f"the error is at most {_rounded_up(own.error_bound)}"
+        accuracy = "the values are exact" if self.exact else f"the error is at most {bound_text(own.error_bound)}"
         verb = "Solved" if own.converged else "Not converged"
         lines = [f"{'Least' if self.mdp.costs else 'Best'} {aim}. {verb} by {own.method}; {accuracy}."]
         if self.mdp.start is not None:
@@ -154,10 +154,6 @@ class Solved:
             )
             lines.append(f"The model is {self.kind}." + f" Its diameter is {length}." * (self.diameter is not None))
         return lines
-
-
-def _rounded_up(bound: float) -> str:
-    return f"{float(Context(prec=2, rounding=ROUND_CEILING).create_decimal_from_float(bound)):g}"
 
 
 def _print_rows(header: Sequence[str], rows: list[tuple[str, ...]]) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 from ..mdp import MDP, InputError, numbers, operators
 from ..mdp.numbers import EPSILON, Array, aligned
 from ..mdp.validation import row_width
-from .solution import Solution
+from .solution import Solution, bound_text
 
 DEFAULT_TOLERANCE = 1e-8
 MAX_ITERATIONS = 1_000_000
@@ -185,7 +185,7 @@ def certify(
         raise InputError("the values are too large for floating point; scale the rewards down or solve exactly")
     cut_short = count >= max_iterations and width > 0
     cause = "the limit on iterations was reached" if cut_short else "floating point allows no better"
-    notes = () if error <= tol else (f"Not converged to {tol:g}: {cause}. The error is at most {error:.3g}.",)
+    notes = () if error <= tol else (f"Not converged to {tol:g}: {cause}. The error is at most {bound_text(error)}.",)
     return Certified(
         np.add(step.backed_up, bounds.shift[:, None] if mdp.is_batch else bounds.shift, order="C"),
         step.policy,

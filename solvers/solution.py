@@ -1,6 +1,7 @@
 """What a planner returns."""
 
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 
 from ..mdp.numbers import Array
 
@@ -21,3 +22,8 @@ class Solution:
     converged: bool = True
     notes: tuple[str, ...] = ()
     history: tuple[Array, ...] = ()
+
+
+def bound_text(bound: float) -> str:
+    """Two digits, rounded up so that it is still a bound."""
+    return f"{float(Context(prec=2, rounding=ROUND_CEILING).create_decimal_from_float(bound)):g}"

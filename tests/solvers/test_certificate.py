@@ -133,3 +133,9 @@ def test_extended_precision_does_not_copy_the_model():
     solution, peak = value_iteration(mdp, tol=1e-300), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert not solution.converged and peak < mdp.P.nbytes / 2
+
+
+@pytest.mark.parametrize("iterations", range(6))
+def test_the_bound_in_a_note_is_rounded_up(iterations):
+    solution = value_iteration(random_mdp("cycle", 5), max_iterations=iterations)
+    assert solution.error_bound <= float(solution.notes[0].split()[-1].rstrip(".")) < 1.1 * solution.error_bound
