@@ -1,7 +1,7 @@
 """The claims by chapter and topic. Each symbol is defined once, at the head of the smallest part with all its uses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -80,6 +80,7 @@ def chapters_of(claims: Sequence[ClaimResult], jobs: int = 1) -> Chapters:
     """Beside any other chapter, those on the machinery are set briefly, as appendices."""
     members = by_chapter(claims)
     appendices = [] if all(map(is_machinery, members)) else list(filter(is_machinery, members))
+    members |= {name: _without_repeats(members[name]) for name in appendices}
     tasks = [
         _Task(claim, _related(claim, claims), len(claims) > FEW, name in appendices)
         for name in members
@@ -104,6 +105,12 @@ def chapters_of(claims: Sequence[ClaimResult], jobs: int = 1) -> Chapters:
     shared = notation_tables({symbol for symbol, home in homes.items() if not home})
     supports = {entry.claim_id: entry.support for entry in entries if entry.support and entry.support.axioms}
     return Chapters(sections, shared, set(homes), supports)
+
+
+def _without_repeats(claims: Sequence[ClaimResult]) -> list[ClaimResult]:
+    """Of several claims in a row with the same meaning, only the first has it."""
+    runs = (enumerate(alike) for _, alike in groupby(claims, key=lambda claim: claim.meaning))
+    return [replace(claim, meaning="") if position else claim for run in runs for position, claim in run]
 
 
 def _related(claim: ClaimResult, claims: Sequence[ClaimResult]) -> dict[str, ClaimResult]:

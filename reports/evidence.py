@@ -38,7 +38,7 @@ def decisive_blocks(result: Result, setter: Typesetter, proof_apart: bool = Fals
     if result.witness:
         blocks.append(Details("Counterexample", counterexample_blocks(result, result.parsed, setter), open=True))
     if explanation := explanation_of(result):
-        proof = proof_blocks(result, explanation, setter)
+        proof = proof_blocks(result, explanation, setter, abridged=proof_apart)
         title = "Proof" if result.proof else "Proof of the links that are proved"
         apart = Appendix(title, proof, collection="Proofs", reminder=statement_blocks(result.parsed, setter))
         blocks.append(apart if proof_apart else Details(title, proof, open=True))
@@ -93,7 +93,8 @@ def _finding(result: Result, setter: Typesetter) -> Text:
         return [verdict, sentence(result.reason or "a statistical test failed")]
     ratio = result.closest or 0
     closest = f"; the closest came to {_percent(ratio)} of the bound" if ratio > 0 else ""
-    return [verdict, f"No counterexample in {counted(result.instances, 'instance')}{closest}."]
+    opening = [Strong("Proved,"), " and no"] if result.verdict == "proved" else [verdict, "No"]
+    return [opening, f" counterexample in {counted(result.instances, 'instance')}{closest}."]
 
 
 def _cases(result: Result) -> str:

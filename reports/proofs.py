@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 from ..experiments.results import ClaimResult, Result
@@ -13,7 +14,7 @@ from ..theory.prover import Derivation, Explanation, Fact, LinkExplanation, Proo
 from .document import Block, Formula, Link, Paragraph, Step, Steps, Text
 from .formulas import definitions, formula, listed, sentence, sides_of
 
-_UNTOLD = "A weighted sum of these facts gives the result. The saved proof has the weights."
+_MOST_LINES = 60  # of one link, in a proof that is abridged
 
 
 def explanation_of(result: Result) -> Explanation | None:
@@ -35,11 +36,13 @@ def is_built_in(result: Result) -> bool:
     return isinstance(result, ClaimResult) and bool(result.chapter)
 
 
-def proof_blocks(result: Result, explanation: Explanation, setter: Typesetter) -> list[Block]:
+def proof_blocks(result: Result, explanation: Explanation, setter: Typesetter, abridged: bool) -> list[Block]:
     statement = result.parsed
     is_chain, defined = len(statement.links) > 1, setter.used(sides_of(statement.links + statement.assumptions))
     blocks: list[Block] = []
-    for link in explanation.links:
+    for whole in explanation.links:
+        lines = sum(len(derivation.lines) for derivation in whole.derivations)
+        link = replace(whole, derivations=()) if abridged and lines > _MOST_LINES else whole
         fitted = setter.fitted(terms_of(link))
         method = link.method + ", from these facts" * bool(link.facts)
         blocks.append(Paragraph(f"Link {link.link + 1}. " * is_chain + sentence(method)))
@@ -49,7 +52,11 @@ def proof_blocks(result: Result, explanation: Explanation, setter: Typesetter) -
         ]
         blocks += [Steps(facts)] if facts else []
         blocks += [block for derivation in link.derivations for block in _derivation(derivation, fitted)]
-        blocks += [Paragraph(_UNTOLD)] * bool(facts and not link.derivations)
+        if facts and not link.derivations:
+            untold = (
+                f"A report on this claim alone shows the {lines} steps" if lines else "The saved proof has the steps"
+            )
+            blocks.append(Paragraph(f"{untold} that combine them."))
         blocks += definitions([name for name in fitted.used(terms_of(link)) if name not in defined], fitted)
     return blocks
 

@@ -84,12 +84,13 @@
   )
 }
 
-// A reason that does not fit beside its formula goes to the next line.
-#let steps(node) = for step in node.steps {
+// A reason that does not fit beside its formula goes to the next line. No step is alone on a page.
+#let steps(node) = for (i, step) in node.steps.enumerate() {
   let reason = box(text(faint, size: 0.85em, inline(step.reason)))
   let gap = h(1em) + box() + sym.wj + box(width: 1fr) + sym.wj
   let line = box(width: 1.9em, step.label) + sym.wj + formula(step.formula) + gap + reason
-  block(above: 0.35em, below: 0.35em, par(hanging-indent: 3em, line))
+  let sticky = i + 1 < node.steps.len() and i in (0, node.steps.len() - 2)
+  block(above: 0.45em, below: 0.45em, sticky: sticky, par(hanging-indent: 3em, leading: 0.15em, line))
 }
 
 #let drawing(node) = image(bytes(node.svg), format: "svg", alt: node.description)
@@ -147,24 +148,25 @@
   block(width: 100%, above: 1.4em, below: 1.4em, ..frame, heading + body)
 }
 
-#let is-titled(node) = node.kind == "Details" or (node.kind == "Paragraph" and {
+#let begins-strong(node) = node.kind == "Paragraph" and {
   let first = (node.text,).flatten().at(0, default: "")
   type(first) == dictionary and first.kind == "Strong"
-})
+}
 
 // A paragraph stays on the page of what it introduces. In a card, a page ends only before a chart or a titled part,
 // or within a proof. A part that is open belongs to what precedes it.
-#let sticks(node, next, in-card) = next != none and {
+#let sticks(node, next, in-card, nearly-over) = next != none and {
   let is-chart = next.kind == "Row" and next.blocks.all(each => each.at("caption", default: "") != "")
   let introduces = node.kind == "Paragraph" and next.kind in ("Row", "Steps", "Table", "Listing", "Picture")
-  let may-part = not in-card or node.kind == "Steps" or (is-titled(next) and not next.at("open", default: false))
+  let begins-part = if next.kind == "Details" { not next.open } else { begins-strong(next) and not nearly-over }
+  let may-part = not in-card or node.kind == "Steps" or begins-part
   not is-chart and (introduces or not may-part)
 }
 
 // `following` is the block that comes after the list, in the same card.
 #let blocks(list, level, in-card: false, following: none, outlined: true) = for (i, node) in list.enumerate() {
   let next = list.at(i + 1, default: following)
-  let sticky = sticks(node, next, in-card)
+  let sticky = sticks(node, next, in-card, following == none and i + 4 >= list.len())
   if node.kind == "Paragraph" {
     block(width: 100%, above: if node.style == "small" { 0.6em } else { auto }, sticky: sticky, paragraph(node))
   }

@@ -10,7 +10,7 @@ import pytest
 from bellmark.experiments import check
 from bellmark.experiments.results import ClaimResult, MeanTest, Run, read_run, statement_fields
 from bellmark.mdp import InputError
-from bellmark.reports import fonts
+from bellmark.reports import fonts, proofs
 from bellmark.reports.cards import claim_card
 from bellmark.reports.document import Card, Code, Document, Formula, Listing, Paragraph, Step, Steps, Table
 from bellmark.reports.plain import nodes, plain
@@ -100,6 +100,14 @@ def test_a_reason_that_has_no_room_beside_its_formula_goes_below(tmp_path):
     steps = [Step("(1)", Formula([["W" + " W" * count]]), "a reason of some length " * 3) for count in range(10, 40, 3)]
     write_pdf(Document("t", [Card("c", [Steps(steps)])]), tmp_path / "steps.pdf")
     assert right_edge(tmp_path / "steps.pdf") < RIGHT_MARGIN
+
+
+def test_a_long_proof_is_abridged_only_where_it_stands_apart(claims, monkeypatch):
+    monkeypatch.setattr(proofs, "_MOST_LINES", 3)
+    claim = replace(claims["bellman-contraction"], charts=[])
+    whole, abridged = (words_of(claim_card(claim, {}, proof_apart=apart)) for apart in (False, True))
+    assert "Suppose" in whole and "alone" not in whole
+    assert "Suppose" not in abridged and "axiom: " in abridged and "this claim alone" in abridged
 
 
 def test_a_lemma_is_not_mistaken_for_a_users_claim_of_the_same_id(claims):
