@@ -45,7 +45,7 @@ def _description(claim: Claim | ClaimResult, statement: list[Block]) -> list[Blo
 def _surprise(claim: ClaimResult) -> list[Block]:
     if not claim.as_expected:
         return [Paragraph([Badge("unexpected", "bad"), f" This claim was expected to be {claim.expected}."])]
-    holds = claim.expected == "false" and claim.verdict in ("proved", "survived")
+    holds = claim.expected == "false" and claim.holds
     return [Paragraph("This statement is false in general, but happens to hold on the given models.")] * holds
 
 

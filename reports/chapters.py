@@ -17,7 +17,9 @@ from .notation import notation_tables, symbols_in
 from .proofs import explanation_of, terms_of
 
 FEW = 3  # claims, whose proofs can stand in full beside them
-SHORT = 30  # claims, which need no workers, no page for each chapter, and only one table of notation
+SHORT = 30  # claims, which need no page for each chapter, and only one table of notation
+
+_FOR_EACH_WORKER = 6  # claims; fewer are set sooner than a process starts
 
 _INTRODUCTIONS: dict[str, Text] = {
     "evolution": [
@@ -87,7 +89,7 @@ def chapters_of(claims: Sequence[ClaimResult], jobs: int = 1) -> Chapters:
         for claim in members[name]
     ]
     is_long = len(claims) > SHORT
-    with workers(jobs if is_long else 1) as pool:
+    with workers(min(jobs, 1 + len(claims) // _FOR_EACH_WORKER)) as pool:
         entries = list(pool.map(_entry, tasks))
     homes = _homes(entries) if is_long else {symbol: () for entry in entries for symbol in entry.symbols}
     sections = []

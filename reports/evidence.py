@@ -74,23 +74,25 @@ def _without(result: Result, dropped: Dropped, setter: Typesetter) -> Block:
     if outcome.witness:
         blocks = counterexample_blocks(outcome, statement, setter, brief=True)
         return Details(["Without ", assumption, " it is false"], blocks)
+    if outcome.verdict == "rejected":
+        return Details(["Without ", assumption, " it is rejected"], [Paragraph(_evidence_of_test(outcome, setter))])
+    if outcome.test:
+        passed = f" it still passes a statistical test on {counted(outcome.test.samples, 'sample')}."
+        return Paragraph(["Without ", assumption, passed], "small")
     finding = f" no counterexample was found in {counted(outcome.instances, 'instance')}."
     return Paragraph(["Without ", assumption, finding if outcome.instances else " there was nothing to try."], "small")
 
 
 def _finding(result: Result, setter: Typesetter) -> Text:
     verdict = Strong(sentence(badge(result.verdict).text) + " ")
-    if result.test:
-        reason = f" {sentence(result.reason)}" if result.reason else ""
-        return [verdict, _tested(result.test, result.verdict == "rejected", setter), reason]
+    if result.test or result.verdict == "rejected":
+        return [verdict, _evidence_of_test(result, setter)]
     if result.verdict == "not-applicable":
         return [verdict, sentence(result.reason or "no instance met the assumptions")]
     if result.verdict == "refuted":
         is_irrational = result.failure and (is_ball(result.failure.left) or is_ball(result.failure.right))
         arithmetic = "ball arithmetic, which bounds every rounding error" if is_irrational else "exact arithmetic"
         return [verdict, f"The counterexample was confirmed in {arithmetic}."]
-    if result.verdict == "rejected":
-        return [verdict, sentence(result.reason or "a statistical test failed")]
     ratio = result.closest or 0
     closest = f"; the closest came to {_percent(ratio)} of the bound" if ratio > 0 else ""
     opening = [Strong("Proved,"), " and no"] if result.verdict == "proved" else [verdict, "No"]
@@ -99,6 +101,11 @@ def _finding(result: Result, setter: Typesetter) -> Text:
 
 def _cases(result: Result) -> str:
     return f" Tried on: {'; '.join(dict.fromkeys(result.models))}." if result.models else ""
+
+
+def _evidence_of_test(result: Result, setter: Typesetter) -> Text:
+    tested = _tested(result.test, result.verdict == "rejected", setter) if result.test else ""
+    return [tested, f" {sentence(result.reason)}" if result.reason else ""]
 
 
 def _tested(test: MeanTest, rejected: bool, setter: Typesetter) -> Text:

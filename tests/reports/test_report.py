@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from bellmark.experiments import check
-from bellmark.experiments.results import ClaimResult, MeanTest, Run, read_run, statement_fields
+from bellmark.experiments.results import ClaimResult, MeanTest, Power, Run, read_run, statement_fields
 from bellmark.mdp import InputError
 from bellmark.reports import fonts, proofs
 from bellmark.reports.cards import claim_card
@@ -92,7 +92,7 @@ def test_the_errata_fit_one_page(whole, tmp_path):
 
 
 def test_workers_set_the_same_document(run):
-    copies = [replace(claim, id=f"{claim.id}-{i}", charts=[]) for i in range(11) for claim in run.claims[:3]]
+    copies = [replace(claim, id=f"{claim.id}-{i}", charts=[]) for i in range(2) for claim in run.claims[:3]]
     assert report_document(replace(run, claims=copies), jobs=2) == report_document(replace(run, claims=copies))
 
 
@@ -213,6 +213,15 @@ def test_a_statistical_claim_gives_its_test_and_claims_no_search(claims):
     card = claim_card(replace(claims["own"], verdict="rejected", test=test, witness=None, links=[]), {})
     assert "12,345 samples" in words_of(card) and "The search" not in words_of(card)
     assert "10^(-9)" in [node["source"] for node in nodes(plain(card), "Math")]
+
+
+@pytest.mark.parametrize(("verdict", "said"), [("rejected", " it is rejected"), ("survived", " it still passes")])
+def test_a_statistical_claim_without_an_assumption_gives_its_test(claims, verdict, said):
+    claim = claims["bellman-monotone"]
+    (dropped,) = claim.power.without
+    tested = replace(dropped.result, verdict=verdict, test=MeanTest(1e-9, 777, 0.5, 0.25, "Bernstein"), witness=None)
+    shown = words_of(claim_card(replace(claim, power=Power(None, [replace(dropped, result=tested)])), {}))
+    assert said in shown and "777 samples" in shown and "was found" not in shown
 
 
 def test_the_notation_has_just_the_words_in_use(run):
