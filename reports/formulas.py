@@ -143,7 +143,8 @@ def _decimal(text: str, digits: int) -> str:
 
 
 def _is_exact(text: str, digits: int) -> bool:
-    return not is_ball(text) and numbers.rational(text) == numbers.rational(_decimal(text, digits))
+    is_short = len(text) <= _LONGEST_STACKED and not is_ball(text)
+    return is_short and numbers.rational(text) == numbers.rational(_decimal(text, digits))
 
 
 def _rounded(text: str, digits: int, setter: Typesetter, if_exact: str = "") -> str:

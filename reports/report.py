@@ -27,7 +27,7 @@ def write_report(
     Path(folder).mkdir(parents=True, exist_ok=True)
     results, html, pdf = paths = [Path(folder) / name for name in FILES]
     partial = results.with_suffix(".partial")
-    partial.write_text(json.dumps(run, default=vars, allow_nan=False) + "\n", encoding="utf-8")
+    partial.write_text(json.dumps(run.to_json(), allow_nan=False) + "\n", encoding="utf-8")
     partial.replace(results)
     for stale in (html, pdf):
         stale.unlink(missing_ok=True)

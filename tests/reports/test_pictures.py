@@ -86,6 +86,14 @@ def test_close_sides_get_digits_enough_to_differ():
     assert side_values(["[1.41421356 +/- 3e-9]", "0"], Typesetter("typst")) == [["approx 1.414"], ["= 0"]]
 
 
+def test_a_decimal_follows_an_equals_sign_only_if_it_is_exact():
+    assert side_values(["99/50", "200/3"], Typesetter("typst")) == [
+        ["= frac(99, 50)", "= 1.98"],
+        ["= frac(200, 3)", "approx 66.67"],
+    ]
+    assert side_values([f"{10**1200}/3", "0"], Typesetter("typst"))[0] == ["approx 3.333 dot 10^(1199)"]
+
+
 def test_sides_too_close_for_any_digits_get_their_difference():
     left = f"{10**90 + 2}/{2 * 10**90}"
     assert hidden_gap(left, "1/2", Typesetter("typst")).source == "approx 10^(-90)"
