@@ -24,8 +24,8 @@ MAX_POWER_BITS = 2_000_000
 MAX_DIGITS = 100_000
 _SHORT_AXIS = 8  # numpy reduces a short last axis slowly; folding its slices is several times faster
 _FEW_ENTRIES = 100
-_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
-_FRACTION = re.compile(r"([+-]?\d+)\s*/\s*(\d*[1-9]\d*)", re.ASCII)
+_DECIMAL = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+_FRACTION = re.compile(r"([+-]?\d+)\s*/\s*(0*[1-9]\d*)", re.ASCII)
 
 
 class Undefined(ArithmeticError):

@@ -22,7 +22,7 @@ _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: 
 _ONE_ARGUMENT = ("log", "exp", "sqrt", "sin", "cos", "floor", "ceil")
 _FUNCTIONS = (*_ONE_ARGUMENT, "min", "max")
 _GRAMMAR = f"a schedule is made of n, numbers, + - * / ** and {', '.join(_FUNCTIONS)}"
-_LITERAL = re.compile(r"[\d_]*\.?[\d_]*([eE][+-]?\d{1,9})?")
+_LITERAL = re.compile(r"[\d_]*+\.?[\d_]*([eE][+-]?\d{1,9})?")
 _SNAP = 4 * np.finfo(float).eps
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from flint import arb
 
-from bellmark.mdp import MDP, load, numbers, operators, random_mdp
+from bellmark.mdp import MDP, InputError, load, numbers, operators, random_mdp
 
 
 def test_one_model_a_batch_sparse_and_exact_agree():
@@ -55,3 +55,9 @@ def test_large_exact_sums_equal_the_sums_written_out(family):
 def test_a_weight_that_may_be_zero_is_not_passed_over():
     weights = np.array([[arb(0, 1)] * 200], dtype=object)
     assert numbers.weighted_sum(weights, numbers.exact(np.ones(200)))[0].contains(arb(199))
+
+
+def test_a_very_long_fraction_is_read_and_a_long_non_number_refused():
+    assert numbers.rational(f"1{'0' * 99_000}/3") * 3 == numbers.rational(10) ** 99_000
+    with pytest.raises(InputError):
+        numbers.rational(f"1/{'1' * 99_000}x")

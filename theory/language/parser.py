@@ -25,7 +25,7 @@ Scope = Mapping[str, Term]
 
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _RELATIONS = {ast.LtE: "<=", ast.GtE: ">=", ast.Eq: "==", ast.Lt: "<", ast.Gt: ">"}
-_LITERAL = re.compile(r"[\d_]*\.?[\d_]*([eE][+-]?\d{1,9})?")
+_LITERAL = re.compile(r"[\d_]*+\.?[\d_]*([eE][+-]?\d{1,9})?")
 _SPELLINGS = dict(zip("γπαμ≤≥−×·", ["gamma", "pi", "alpha", "mu", "<=", ">=", "-", "*", "*"], strict=True))
 _SLIPS = {
     r"\bV\^?\*(?![*\s]*[\w(])": "write Vstar for the optimal values",
@@ -35,7 +35,7 @@ _SLIPS = {
     r"=[<>]": "write <= or >=",
     r"!=": "!= is not a relation here; write abs(x - y) > 0",
     r"\b(and|if)\b": "a statement is one comparison or chain; give each condition as an assumption",
-    r"(?<![\w.])\d+\.?\d*(?![eE][+-]?\d)\s*[A-Za-z(]": "write * for a product",
+    r"(?<![\w.])\d++\.?\d*(?![eE][+-]?\d)\s*[A-Za-z(]": "write * for a product",
     r"[^ -~]|[#\\]": "this character has no meaning in a statement",
 }
 _SYNONYMS = {
