@@ -8,6 +8,7 @@ from ..catalogue import catalogue
 from ..language import Statement, parse
 from ..language.terms import Comparison, Term
 from .chains import Chain, Teller
+from .search.lemmas import LEMMAS
 from .steps import axioms_beneath, uses_in, uses_of
 from .trusted.algebra import Algebra
 from .trusted.axioms import AXIOMS
@@ -28,7 +29,7 @@ _ONE_THOUGHT: dict[tuple[object, object], str] = {
 
 @dataclass(frozen=True)
 class Fact:
-    """Something that a proof uses, with its variables filled in. `id` is a claim's, for an axiom or a lemma."""
+    """Something that a proof uses, with its variables filled in. `id` is its claim's, if it has one."""
 
     kind: Literal["axiom", "lemma", "assumption", "induction"]
     id: str
@@ -68,7 +69,7 @@ class LinkExplanation:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`claims` are the ids of the lemmas that the proof cites. `axioms` includes those that its lemmas rest on."""
+    """`claims` are the catalogue's ids that the proof cites. `axioms` includes those that its lemmas rest on."""
 
     links: tuple[LinkExplanation, ...]
     claims: tuple[str, ...]
@@ -85,15 +86,17 @@ def explain(statement: Statement, proof: dict[str, Any]) -> Explanation:
             for position, (link, link_proof) in enumerate(zip(statement.links, saved.theorem.links, strict=False))
             if link_proof
         )
-        cited = dict.fromkeys(use.id for use in uses_in(saved.theorem) if use.kind == "lemma" and use.id in titles)
+        cited = dict.fromkeys(
+            use.id for use in uses_in(saved.theorem) if use.kind == "lemma" and use.id in titles.keys() - LEMMAS
+        )
         return Explanation(links, tuple(cited), axioms_beneath(saved))
 
 
 def _listed_titles(lemmas: Sequence[Theorem]) -> dict[str, str]:
-    """The checker ignores what a saved lemma calls itself, so it is named only if the catalogue has that very claim."""
+    """The checker ignores what a saved lemma calls itself, so it is named only if it is the one known by its id."""
     titles = {}
     for id, lemma in {lemma.id: lemma for lemma in lemmas}.items():
-        saved, claim = parse(lemma.statement, lemma.assume), catalogue().get(id)
+        saved, claim = parse(lemma.statement, lemma.assume), LEMMAS.get(id) or catalogue().get(id)
         if claim and (claim.statement.links, claim.statement.assumptions) == (saved.links, saved.assumptions):
             titles[id] = claim.title
     return titles
@@ -205,12 +208,13 @@ class _Narrator:
         """None for what is only supposed for the sake of argument, or follows from what a variable is."""
         link = comparison(use.statement)
         if use.kind == "axiom" or use.kind == "lemma":
-            id = use.id if use.id in self._titles and (use.id in AXIOMS) == (use.kind == "axiom") else ""
-            fact = Fact(use.kind, id, self._titles.get(id, "A lemma that is saved with the proof"), self._instance(use))
+            is_known = use.id in self._titles and (use.id in AXIOMS) == (use.kind == "axiom")
+            title = self._titles[use.id] if is_known else "A lemma that is saved with the proof"
+            fact = Fact(use.kind, use.id if is_known and use.id not in LEMMAS else "", title, self._instance(use))
         elif use.kind == "induction":
             fact = Fact("induction", "", "The induction hypothesis", self._instance(use))
         elif use.kind == "assumption" and link in self._statement.assumptions:
-            fact = Fact("assumption", "", "An assumption", self._instance(use))
+            fact = Fact("assumption", "", "An assumption", link if use.values == {"k": "0"} else self._instance(use))
         else:
             return None
         self._facts.setdefault(fact, len(self._facts))

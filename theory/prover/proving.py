@@ -6,9 +6,11 @@ from functools import cache
 from typing import Any
 
 from ..catalogue import catalogue
+from ..claim import Claim
 from ..language import Statement, StatementError
 from ..language.terms import Comparison
 from .search.arguing import Arguer, Resources, Search
+from .search.lemmas import LEMMAS
 from .search.triggers import LIBRARY, understands
 from .steps import supposes_contrary, uses_in
 from .trusted.axioms import AXIOMS
@@ -47,7 +49,7 @@ def prove(statement: Statement, hints: Sequence[str] = (), claim: str = "", *, q
         return nothing
     discounted = not statement.undiscounted
     resources = replace(_resources(hints, claim, discounted), quick=quick or not understands(statement))
-    is_listed = claim and (statement, list(hints)) == (catalogue()[claim].statement, list(catalogue()[claim].hints))
+    is_listed = claim and (statement, list(hints)) == (_claim(claim).statement, list(_claim(claim).hints))
     theorem = _listed(claim, discounted) if is_listed and not resources.quick else _theorem(statement, resources)
     pairs = zip(statement.links, theorem.links, strict=True)
     links = [None if proof and is_vacuous(statement, link) else proof for link, proof in pairs]
@@ -61,9 +63,13 @@ def prove(statement: Statement, hints: Sequence[str] = (), claim: str = "", *, q
         return nothing
 
 
+def _claim(id: str) -> Claim:
+    return LEMMAS.get(id) or catalogue()[id]
+
+
 def _is_out_of_reach(id: str) -> bool:
     """Whether a catalogue claim is an axiom, or rests on an opaque word or on its own examples."""
-    claim = catalogue()[id]
+    claim = _claim(id)
     return id in AXIOMS or claim.cases is not None or not understands(claim.statement)
 
 
@@ -75,7 +81,7 @@ def _resources(hints: Sequence[str], claim: str, discounted: bool) -> Resources:
         is_earlier = order.get(id, len(order)) < order.get(claim, len(order))
         if not is_earlier or (id not in LIBRARY and not all(_listed(id, discounted).links)):
             return None
-        return catalogue()[id].statement
+        return _claim(id).statement
 
     return Resources(discounted, lemma, list(map(_read_hint, hints)))
 
@@ -93,8 +99,8 @@ def _read_hint(hint: str) -> tuple[str, Mapping[str, str]]:
 
 @cache
 def _listed(id: str, discounted: bool) -> Theorem:
-    """A catalogue claim is proved once, for its own sake and for all that cite it."""
-    claim = catalogue()[id]
+    """A claim or lemma is proved once, for its own sake and for all that cite it."""
+    claim = _claim(id)
     return _theorem(claim.statement, _resources(claim.hints, id, discounted))
 
 
@@ -102,7 +108,7 @@ def _lemmas_beneath(theorem: Theorem, discounted: bool) -> dict[str, Theorem]:
     """Each after those that it cites."""
     found: dict[str, Theorem] = {}
     for id in dict.fromkeys(use.id for use in uses_in(theorem) if use.kind == "lemma"):
-        lemma = replace(_listed(id, discounted), id=id, title=catalogue()[id].title)
+        lemma = replace(_listed(id, discounted), id=id, title=_claim(id).title)
         found |= _lemmas_beneath(lemma, discounted) | {id: lemma}
     return found
 

@@ -7,6 +7,7 @@ import pytest
 from bellmark.theory import parse
 from bellmark.theory.catalogue import catalogue, select
 from bellmark.theory.prover import check_proof, explain, prove
+from bellmark.theory.prover.search.lemmas import LEMMAS
 from bellmark.theory.prover.search.suggestions import SUGGESTIONS
 from bellmark.theory.prover.search.triggers import LIBRARY, TRIGGERS
 from bellmark.theory.prover.trusted.axioms import AXIOMS
@@ -129,16 +130,22 @@ def test_every_trigger_names_an_axiom_or_a_lemma_of_the_library():
 def test_the_catalogue_is_proved_without_a_cycle():
     named = ["bellman-contraction", "vi-error", "vi-policy-error", "performance-difference", "cpi-improvement"]
     rests_on = {}
-    for claim in [*select(["discounted"]), *select([*named, *LIBRARY])]:
+    library = [id for id in LIBRARY if id not in LEMMAS]
+    for claim in [*select(["discounted"]), *select([*named, *library])]:
         if claim.expected and claim.id not in rests_on:
             attempt = prove(claim.statement, claim.hints, claim.id)
             if all(attempt.proved):
                 rests_on[claim.id] = explain(claim.statement, attempt.proof).claims
                 assert claim.id not in [lemma["id"] for lemma in attempt.proof.get("lemmas", [])]
-            hinted = {hint.partition(":")[0] for hint in claim.hints} - set(AXIOMS)
+            hinted = {hint.partition(":")[0] for hint in claim.hints} - {*AXIOMS, *LEMMAS}
             assert hinted <= set(rests_on.get(claim.id, ())), claim.id
-    assert {*named, *LIBRARY} <= set(rests_on)
+    assert {*named, *library} <= set(rests_on)
     assert sum(catalogue()[id].chapter == "discounted" for id in set(rests_on) - set(LIBRARY)) >= 25
+
+
+def test_every_lemma_is_proved():
+    assert not LEMMAS.keys() & catalogue().keys()
+    assert [id for id, lemma in LEMMAS.items() if not all(prove(lemma.statement, lemma.hints, id).proved)] == []
 
 
 def test_a_hint_cannot_make_a_claim_rest_on_itself_or_on_an_erratum():

@@ -72,6 +72,7 @@ class Facts:
         self.given: list[Known] = []  # the facts about parameters alone
         self.weights: dict[Atom, list[Known]] = {}  # the facts that an atom, or a span it is part of, is not negative
         self.keys: list[Key] = []
+        # A plain bound such as tvP <= c speaks of the maximum, but one that involves other arrays does not.
         mixed = [stated[0], *(x for x in stated if sum(atom.level > NUMBER for atom in x.atoms) > 1)]
         by_component = any(atom.head in DISTANCES for x in mixed for atom in within(x.atoms, is_largest_distance))
         has_distances = any(atom.head in DISTANCES for atom in self.stated)
@@ -126,11 +127,8 @@ class Facts:
                 self._fire(trigger, atom, values)
         if atom.head == SUM:
             self._add_facts_on_sum(atom)
-        for chance in (
-            (factor for factor in operand(atom) if factor.head == "prob(pi)") if atom.head == TABLE_SUM else ()
-        ):
-            values = {"pi": chance.args[0], "q": Polynomial.of(*without(operand(atom), chance))}
-            self.add(self.instantiate("weighted-sum", values)[0])
+        elif atom.head == TABLE_SUM:
+            self._add_facts_on_table_sum(atom)
         for inner in (inner for arg in atom.args for inner in arg.atoms):
             if self.is_parameter(atom) or inner.level == FOREIGN:  # a policy is never an unknown itself
                 self.discover(inner)
@@ -211,6 +209,12 @@ class Facts:
                     self.weigh("axiom-occupancy", occupancy, Polynomial.of(*rest))
                     if weight is occupancy and rest and not any(factor.head == "V(pi, q)" for factor in rest):
                         self.weigh("occupancy-duality", occupancy, Polynomial.of(*rest), stage=1)
+
+    def _add_facts_on_table_sum(self, atom: Atom) -> None:
+        """That a policy's probabilities, as weights, make an average."""
+        for chance in (factor for factor in operand(atom) if factor.head == "prob(pi)"):
+            values = {"pi": chance.args[0], "q": Polynomial.of(*without(operand(atom), chance))}
+            self.add(self.instantiate("weighted-sum", values)[0])
 
     def weigh(self, rule: str, occupancy: Atom, v: Polynomial, stage: int = 0) -> Known | None:
         known = self.instantiate(rule, {"pi": occupancy.args[0], "u": occupancy.args[1], "v": v})[0]

@@ -65,6 +65,7 @@ SUGGESTIONS = (
     Suggestion("log-quotient", ("log(q/q2)",), needs="log(q2)"),
     Suggestion("log-quotient", ("log(q/q2)",), beside=("exp", "**")),
     Suggestion("log-power", ("c**k",), needs="log(c)"),
+    Suggestion("log-power", ("c**k",), needs="log(1/c)"),
     Suggestion("power-exp", ("alpha**k",), beside=("exp", "log")),
     Suggestion("log-exp", ("alpha**k",), beside=("log",), values={"q": "-k*(1 - alpha)"}),
     Suggestion("axiom-mean", ("prob(pi)",), needs="A", values={"q": "1"}),

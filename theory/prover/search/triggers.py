@@ -6,12 +6,13 @@ from typing import Literal
 
 from ...language import Statement
 from ..trusted.axioms import AXIOMS
+from .lemmas import LEMMAS
 
 Distances = Literal["each", "largest"]  # whether a goal speaks of total variation by component, or only of its maximum
 
 _MEASURES = ("max(v)", "maximum(v, u)")
 
-# The catalogue's claims that any proof may use without a hint. Each may itself use those before it.
+# The claims and lemmas that any proof may use without a hint. Each may itself use those before it.
 LIBRARY = (
     "abs-nonnegative",
     "norm-nonnegative",
@@ -37,44 +38,9 @@ LIBRARY = (
     "occupancy-duality",
     "occupancy-floor",
     "occupancy-nonnegative",
-    "iterate-resumed",
-    "policy-iterate-resumed",
-    "weighted-sum",
-    "one-state",
-    "one-action",
-    "tv-at-most-one",
-    "tv-symmetric",
-    "tv-mix",
-    "square-nonnegative",
-    "product-nonnegative",
-    "abs-product",
-    "abs-square",
-    "square-monotone",
-    "square-norm",
-    "holder",
-    "holder-span",
-    "euclidean-norm",
-    "cauchy-schwarz",
-    "jensen-square",
-    "jensen-square-actions",
-    "variance-range",
-    "exp-zero",
-    "exp-positive",
-    "exp-tangent",
-    "exp-monotone",
-    "log-tangent",
-    "log-monotone",
-    "log-exp",
-    "log-one",
-    "log-product",
-    "log-quotient",
-    "log-power",
-    "power-harmonic",
-    "power-exp",
-    "occupancy-gap",
-    "occupancy-shift",
     "performance-difference",
-    "surrogate-error",
+    *LEMMAS,
+    "occupancy-shift",
 )
 
 
