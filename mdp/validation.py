@@ -90,9 +90,12 @@ def row_width(P: Any) -> int:
 
 def _scanned_defect(P: Any) -> float:
     """From the compiled pass, which measures it to the last bit. It is infinite where that pass does not apply."""
-    needs_copying = isinstance(P, np.ndarray) and not P.flags.c_contiguous
-    if numbers.is_exact(P) or needs_copying or not worth_compiling(P):
+    if numbers.is_exact(P) or not worth_compiling(P):
         return np.inf
+    if isinstance(P, np.ndarray) and not P.flags.c_contiguous:
+        P = P.swapaxes(-2, -3)  # the order of the rows does not matter, and P is often a view of P[a, s, s']
+        if not P.flags.c_contiguous:
+            return np.inf
     from . import row_scan
 
     return row_scan.defect(P)

@@ -19,7 +19,7 @@ from .solution import Solution
 _LOOKAHEAD = "lookahead-policy-iteration"
 # Up to so many states, a dense linear system costs no more than a few sweeps: for one model, and in a batch.
 _FEW_STATES, _FEW_STATES_IN_A_BATCH = 64, 128
-_PATIENCE = 300  # sweeps that cost about as much as the later stages
+_PATIENCE = 300  # sweeps that cost about as much as the later stages, unless those solve a large dense system
 
 Stream = Callable[[MDP, float], Iterator[Step]]  # the steps of a method on one model, down to a given residual
 
@@ -41,9 +41,9 @@ def _direct(mdp: MDP, limit: float) -> Iterator[Step]:
 
 
 def _staged(mdp: MDP, limit: float) -> Iterator[Step]:
-    start = operators.best(mdp.R)
-    step = yield from _to_the_end(stages.modified_steps(mdp, start, limit, worth_compiling(mdp.P), _PATIENCE))
-    if not mdp.is_sparse and np.count_nonzero(mdp.P) < mdp.P.size / 10:
+    start, patience = operators.best(mdp.R), _PATIENCE if mdp.is_sparse else max(_PATIENCE, mdp.states)
+    step = yield from _to_the_end(stages.modified_steps(mdp, start, limit, worth_compiling(mdp.P), patience))
+    if stages.is_thin(mdp):
         mdp = stages.to_sparse(mdp)
     if not (mdp.is_sparse and is_large(mdp.P)):
         lookahead = stages.by_backups(mdp, allowance=max(2_000, 3e8 / (mdp.P.size + 10_000)), evaluation_cost=50)

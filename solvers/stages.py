@@ -21,9 +21,10 @@ if TYPE_CHECKING:
     from .kernels.gauss_seidel import OutwardSweeper
 
 _LAZY = "lazy-policy-iteration"
-_BACKUPS_TO_A_STEP = 10
+_SWEEPS_TO_A_STEP = 10
+_SLOW = 0.3  # a sweep that leaves more than this share of the change
 _MOST_SWEEPS = 40  # between two improvements of the policy
-_FIRST_LOOKAHEAD = 100  # backups, at most
+_FIRST_LOOKAHEAD = 100  # backups of a sparse model
 _QUIET_BACKUPS = 6  # with no change of policy, after which a lookahead ends
 _SHRINK = 0.03  # a sparse policy is followed until the span of the change has shrunk by this factor
 
@@ -32,6 +33,11 @@ def to_sparse(mdp: MDP) -> MDP:
     from scipy import sparse
 
     return mdp if mdp.is_sparse else mdp.replace(P=sparse.csr_array(mdp.P.reshape(-1, mdp.states)), defect=mdp.defect)
+
+
+def is_thin(mdp: MDP) -> bool:
+    """Whether P is sparse or, to judge by a sample of its states, had better be."""
+    return mdp.is_sparse or np.count_nonzero(sample := mdp.P[::17]) < sample.size / 10
 
 
 def floor(mdp: MDP) -> Array:
@@ -73,12 +79,16 @@ def modified_steps(mdp: MDP, v: Array, limit: float, compiled: bool, patience: f
 
             rounds = _backing_up(DenseSweeper(mdp, threads), v, limit)
         spans: list[tuple[int, float]] = []
+        policy: Array = None
         for sweeps, step in rounds:
             spans.append((sweeps, change := span(step.backed_up - step.v)))
             if sweeps or change <= limit:  # the first backup is seldom worth a certificate
                 yield step
-            if sweeps > patience / 10 and _sweeps_left(spans, limit) > patience:
+            # The rate says little while the policy changes, and a dense model has no cheap stage to turn to.
+            is_slow = sweeps > patience / 10 and _sweeps_left(spans, limit) > patience
+            if is_slow and (sweeps > mdp.states / 2 or np.array_equal(policy, step.policy) or is_thin(mdp)):
                 return
+            policy = step.policy
 
 
 def _following(sweeper: Any, v: Array, limit: float, method: str, shrink: float) -> Iterator[tuple[int, Step]]:
@@ -96,12 +106,21 @@ def _following(sweeper: Any, v: Array, limit: float, method: str, shrink: float)
 
 
 def _backing_up(sweeper: "DenseSweeper", v: Array, limit: float) -> Iterator[tuple[int, Step]]:
-    """On a dense model, a lazy backup costs little more than a sweep of one policy, so every sweep is a backup."""
-    for sweeps in count(1):
-        backed_up = sweeper.backup(v)
-        if sweeps % _BACKUPS_TO_A_STEP == 0 or not span(backed_up - v) > 2 * limit:
-            yield sweeps, Step(v, backed_up, sweeper.policy.copy(), _LAZY)
+    """On a dense model a lazy backup usually costs little more than a sweep of one policy, and does more good.
+
+    A policy is followed only while progress is slow and many actions are in the running.
+    """
+    sweeps, reported, before = 0, 0, math.inf
+    while True:
+        backed_up, sweeps = sweeper.backup(v), sweeps + 1
+        change, rows_per_state = span(backed_up - v), sweeper.reads / len(v)
+        if sweeps >= reported + _SWEEPS_TO_A_STEP or not change > 2 * limit:
+            yield (reported := sweeps), Step(v, backed_up, sweeper.policy.copy(), _LAZY)
         v = backed_up
+        if change > _SLOW * before and rows_per_state > 1.3:
+            extra = min(_MOST_SWEEPS, int(4 * rows_per_state))
+            v, sweeps, change = sweeper.follow(v, extra), sweeps + extra, change * _SLOW**extra
+        before = change
 
 
 def _sweeps_left(spans: list[tuple[int, float]], limit: float) -> float:
@@ -130,7 +149,10 @@ def by_backups(mdp: MDP, allowance: float, evaluation_cost: float) -> Callable[[
 
     Near ties can keep changing the policy to no purpose, so the first lookaheads are short.
     """
-    lengths = (_FIRST_LOOKAHEAD * 2**i for i in count())
+    first = (
+        _FIRST_LOOKAHEAD if mdp.is_sparse else max(2, mdp.states // (16 * mdp.actions))
+    )  # about an evaluation's cost
+    lengths = (first * 2**i for i in count())
 
     def lookahead(step: Step) -> Step | None:
         nonlocal allowance

@@ -33,6 +33,15 @@ class DenseSweeper:
         self.last_v, self.backwards = v, not self.backwards  # the rows read last are still in the cache
         return result
 
+    def follow(self, v: Array, sweeps: int) -> Array:
+        """The operator of the last greedy policy, applied so many times."""
+        q, unused = np.empty((2, *self.known[0].shape))
+        rows = rows_of(self.policy, q.shape[1])
+        for _ in range(sweeps):
+            self.threads.spread(len(v), DENSE_WORK * len(v) ** 2, _read_share, *self.model, rows, v, q, unused)
+            v = q.take(rows)
+        return v
+
 
 @kernel
 def _backup(
@@ -92,6 +101,13 @@ def _raise_ceilings(ceilings: Array, unevenness: Array, gamma: float, last_v: Ar
     for row in range(ceilings.size):
         rise = gamma * min(highest, mean + unevenness.flat[row] * scatter) + slack
         ceilings.flat[row] += rise + 2 * EPSILON * abs(ceilings.flat[row])
+
+
+@kernel
+def _read_share(
+    P: Array, R: Array, gamma: float, rows: Array, v: Array, q: Array, unevenness: Array, first: int, last: int
+) -> None:
+    _read_rows(P, R, gamma, rows[first:last], v, q, unevenness)
 
 
 @vector_kernel

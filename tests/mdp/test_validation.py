@@ -18,12 +18,16 @@ def as_csr(P):
     return sparse.csr_array(P.reshape(-1, len(P)))
 
 
+def by_action(P):
+    return P.swapaxes(0, 1).copy().swapaxes(0, 1)
+
+
 @pytest.fixture
 def model():
     return random_mdp("dirichlet", 20, 3)
 
 
-@pytest.mark.parametrize("layout", [np.array, np.asfortranarray, as_csr])
+@pytest.mark.parametrize("layout", [np.array, np.asfortranarray, by_action, as_csr])
 def test_a_valid_model_is_not_copied(model, layout):
     P = layout(model.P)
     mdp = MDP(P, model.R, 0.9)
@@ -31,7 +35,7 @@ def test_a_valid_model_is_not_copied(model, layout):
     assert np.shares_memory(mdp.P.data, P.data) if mdp.is_sparse else mdp.P is P
 
 
-@pytest.mark.parametrize("layout", [np.array, as_csr])
+@pytest.mark.parametrize("layout", [np.array, by_action, as_csr])
 @pytest.mark.parametrize(("state", "action"), [(0, 0), (7, 1), (19, 2)])
 @pytest.mark.parametrize(
     ("entries", "cause"),

@@ -92,6 +92,9 @@ def test_skipping_dense_rows_never_changes_a_backup(family, states, scale):
     sweeper = dense_sweeps.DenseSweeper(mdp, compilation.Threads())
     for v in wandering(states):
         assert_is_backup(mdp, scale * v, sweeper.backup(scale * v), sweeper.policy, scale)
+        policy = np.eye(8)[sweeper.policy]
+        twice = operators.policy_bellman(mdp, operators.policy_bellman(mdp, scale * v, policy), policy)
+        assert sweeper.follow(scale * v, 2) == pytest.approx(twice, abs=1e-13 * scale, rel=0)
 
 
 def test_even_rows_are_skipped_though_their_rewards_are_alike():
