@@ -36,22 +36,20 @@ def _miss(whole: float, rest: float, width: int) -> float:
 
 @vector_kernel
 def _dense_defect(rows: Array, first: int, last: int) -> float:
-    """Reads four distant rows at a time, which draws half as much again from memory as one does."""
-    worst, quarter, width = 0.0, (last - first + 3) // 4, rows.shape[1]
-    for i in range(first, first + quarter):
-        a, b = rows[i], rows[min(i + quarter, last - 1)]
-        c, d = rows[min(i + 2 * quarter, last - 1)], rows[min(i + 3 * quarter, last - 1)]
-        whole_a = whole_b = whole_c = whole_d = rest_a = rest_b = rest_c = rest_d = 0.0
+    """Reads three distant rows at a time, which draws half as much again from memory as one does."""
+    worst, third, width = 0.0, (last - first + 2) // 3, rows.shape[1]
+    for i in range(first, first + third):
+        a, b, c = rows[i], rows[min(i + third, last - 1)], rows[min(i + 2 * third, last - 1)]
+        whole_a = whole_b = whole_c = rest_a = rest_b = rest_c = 0.0
         negative = False
         for t in range(width):
-            (wa, ra), (wb, rb), (wc, rc), (wd, rd) = _split(a[t]), _split(b[t]), _split(c[t]), _split(d[t])
-            whole_a, whole_b, whole_c, whole_d = whole_a + wa, whole_b + wb, whole_c + wc, whole_d + wd
-            rest_a, rest_b, rest_c, rest_d = rest_a + ra, rest_b + rb, rest_c + rc, rest_d + rd
-            negative |= (a[t] < 0) | (b[t] < 0) | (c[t] < 0) | (d[t] < 0)
+            (wa, ra), (wb, rb), (wc, rc) = _split(a[t]), _split(b[t]), _split(c[t])
+            whole_a, whole_b, whole_c = whole_a + wa, whole_b + wb, whole_c + wc
+            rest_a, rest_b, rest_c = rest_a + ra, rest_b + rb, rest_c + rc
+            negative |= (a[t] < 0) | (b[t] < 0) | (c[t] < 0)
         if negative:
             return np.inf
-        worst = max(worst, _miss(whole_a, rest_a, width), _miss(whole_b, rest_b, width))
-        worst = max(worst, _miss(whole_c, rest_c, width), _miss(whole_d, rest_d, width))
+        worst = max(worst, _miss(whole_a, rest_a, width), _miss(whole_b, rest_b, width), _miss(whole_c, rest_c, width))
     return worst
 
 

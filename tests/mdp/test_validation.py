@@ -94,3 +94,13 @@ def test_the_defect_bounds_the_exact_sums(model, layout, miss, state):
 def test_an_exact_row_beyond_floats_is_named():
     with pytest.raises(ModelError, match="state 0, action 0 sum to"):
         MDP([[["1e400"]]], [[0]], 0.5)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 4, 5, 6])
+def test_the_scan_misses_no_row_and_no_column(rows):
+    for place in np.ndindex(rows, 37):
+        P = np.full((rows, 37), 1 / 37)
+        P[place] += 1e-9
+        assert row_scan.defect(P) == pytest.approx(1e-9, rel=1e-6)
+        P[place[0]], P[place], P[place[0], place[1] - 1] = 0, -1e-300, 1
+        assert row_scan.defect(P) == np.inf
