@@ -35,8 +35,8 @@ class DenseSweeper:
 
     def follow(self, v: Array, sweeps: int) -> Array:
         """The operator of the last greedy policy, applied so many times."""
-        q, unused = np.empty((2, *self.known[0].shape))
-        rows = rows_of(self.policy, q.shape[1])
+        q, unused = np.empty_like(self.known[0]), np.empty_like(self.known[0])
+        rows = rows_of(self.policy, q.size // len(v))
         for _ in range(sweeps):
             self.threads.spread(len(v), DENSE_WORK * len(v) ** 2, _read_share, *self.model, rows, v, q, unused)
             v = q.take(rows)
