@@ -15,7 +15,7 @@ from ..trusted.deduction import comparison, contrary, values_of
 from ..trusted.polynomials import FOREIGN, NUMBER, Constraint
 from ..trusted.proof import Argument, Kind, Premise
 from ..writing import Writer
-from .closure import FEW_ROWS, FIRST_ROWS, ROWS_BY_STAGE, Closure
+from .closure import FIRST_ROWS, ROWS_BY_STAGE, Closure
 from .facts import Facts, Known
 from .gathering import gather
 from .refuting import Refuter
@@ -107,11 +107,11 @@ class Arguer:
         closure = self._closure(goal, denial, hypotheses)
         gather(closure.facts, link, values)
         for stage, limit in enumerate(ROWS_BY_STAGE):
-            grown = not stage and closure.grow(stage, FIRST_ROWS)
-            if grown and len(closure.rows) > FEW_ROWS and (argument := Refuter(closure, self._writer).argument()):
-                yield stage, argument
-            refuter = Refuter(closure, self._writer) if closure.grow(stage, limit) or grown else None
-            argument = refuter and refuter.argument()
+            refuter = argument = None
+            for rows in (limit,) if stage else (FIRST_ROWS, limit):
+                if not argument and closure.grow(stage, rows):
+                    refuter = Refuter(closure, self._writer)
+                    argument = refuter.argument()
             yield stage, argument or (refuter.nonlinear_argument() if refuter and stage < _EARLY_STAGES else None)
 
     def _closure(self, goal: Constraint, denial: Known, hypotheses: Sequence[Known]) -> Closure:

@@ -111,17 +111,19 @@ class Closure:
                     self.study(atom)
 
     def _image(self, context: Context, monomial: Monomial) -> dict[Monomial, Polynomial]:
+        """Nearly every coefficient is 1, and a shared one is found in a table without being compared."""
         if (context, monomial) not in self._images:
             image = context.image(monomial)
-            self._images[context, monomial] = by_unknowns(image, self.facts.is_parameter)
+            parts = by_unknowns(image, self.facts.is_parameter)
+            self._images[context, monomial] = {unknown: ONE if a == ONE else a for unknown, a in parts.items()}
             for atom in filter(self.facts.is_parameter, image.atoms):
                 self.facts.discover(atom)
         return self._images[context, monomial]
 
     def _signs_of(self, coefficient: Polynomial) -> tuple[int, ...]:
-        if coefficient not in self._signs:
-            self._signs[coefficient] = (1,) if coefficient == ONE else signs(coefficient)
-        return self._signs[coefficient]
+        if (found := self._signs.get(coefficient)) is None:
+            found = self._signs[coefficient] = signs(coefficient)
+        return found
 
     def _take_keys(self) -> None:
         while self.facts.keys:

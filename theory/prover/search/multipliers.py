@@ -38,14 +38,15 @@ class Program:
     def __init__(self, rows: Mapping[Row, list[Entry]], point: Point) -> None:
         self._entries, self._point = rows, point
         self._numbers: dict[Polynomial, float] = {}
-        self._columns = {row: self._column(row) for row in _cancellable(rows, self._column)}
+        columns = {row: self._column(row) for row in rows}
+        self._columns = {row: columns[row] for row in _cancellable(columns)}
 
     def _number(self, x: Polynomial) -> float:
-        if x not in self._numbers:
+        if (number := self._numbers.get(x)) is None:
             value = self._point(x)
             size = float(min(max(abs(value), 1 / _LARGEST), _LARGEST)) if value else 0.0
-            self._numbers[x] = size if value > 0 else -size
-        return self._numbers[x]
+            number = self._numbers[x] = size if value > 0 else -size
+        return number
 
     def _column(self, row: Row) -> dict[Monomial, float]:
         column: dict[Monomial, float] = {}
@@ -135,9 +136,9 @@ def is_strict(row: Row) -> bool:
     return row.known.constraint.relation == ">" and all(map(is_strict, weights))
 
 
-def _cancellable(rows: Mapping[Row, object], column: Callable[[Row], dict[Monomial, float]]) -> list[Row]:
+def _cancellable(columns: Mapping[Row, dict[Monomial, float]]) -> list[Row]:
     """The rows that are left once those with an unknown that nothing cancels have gone."""
-    needs = {row: [(unknown, x > 0) for unknown, x in column(row).items() if unknown] for row in rows}
+    needs = {row: [(unknown, x > 0) for unknown, x in column.items() if unknown] for row, column in columns.items()}
     holders: dict[tuple[Monomial, bool], dict[Row, None]] = defaultdict(dict)
     for row, signed in needs.items():
         for need in signed:
