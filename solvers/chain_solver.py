@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count
 from typing import Any, cast
 
 import numpy as np
@@ -85,15 +86,22 @@ def policy_steps(
     Plain policy iteration moves a reward one state along a chain for each evaluation. `lookahead` moves it further.
     """
     solver, settled, idle, highest, smallest = ChainSolver(mdp, compiled), 0, 0, -math.inf, math.inf
-    while True:
-        correction = solver.discounted_sum(policy_rows(mdp, step.policy)[0], step.backed_up - step.v)
+    resume = 0  # the evaluation from which to look ahead
+    for evaluations in count(1):
+        evaluated = step.policy
+        correction = solver.discounted_sum(policy_rows(mdp, evaluated)[0], step.backed_up - step.v)
         yield (step := OPTIMALITY.step(mdp, step.v + correction, method))
         total, residual = step.v.sum(), sup_norm(step.backed_up - step.v)
         idle = 0 if total > highest or residual < smallest else idle + 1
         highest, smallest, settled = max(highest, total), min(smallest, residual), settled + is_settled(mdp, step)
-        if settled > 1 or idle > _MOST_IDLE_EVALUATIONS or (ahead := lookahead(step) if lookahead else step) is None:
+        if settled > 1 or idle > _MOST_IDLE_EVALUATIONS:
             return
-        step = ahead
+        # Within about 1e-8 of γ = 1, rounding can lead a lookahead to a worse policy, or back to the last one.
+        resume = 2 * evaluations if idle else resume
+        if lookahead and evaluations >= resume:
+            if (ahead := lookahead(step)) is None:
+                return
+            step = step if np.array_equal(ahead.policy, evaluated) else ahead
 
 
 def is_settled(mdp: MDP, step: Step) -> bool:

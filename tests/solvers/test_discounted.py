@@ -10,6 +10,7 @@ from bellmark.mdp import MDP, InputError, load, operators, random_mdp
 from bellmark.mdp.compilation import one_off
 from bellmark.solvers import solve
 from bellmark.solvers.exact import exact_policy_iteration
+from bellmark.solvers.stages import to_sparse
 
 
 def river(states, gamma):
@@ -71,6 +72,14 @@ def test_each_shape_finds_a_method_that_is_quick_on_it(shape):
     solution = solve(mdp, 1e-6, max_iterations=60)
     assert solution.converged and solution.method == method
     assert abs(operators.bellman(mdp, solution.values) - solution.values).max() <= 2e-6
+
+
+@pytest.mark.parametrize(
+    ("family", "gap", "seed"), [("deterministic", 1e-9, 38), ("near-ties", 1e-12, 5), ("funnel", 1e-12, 67)]
+)
+def test_a_lookahead_that_rounding_misleads_gives_way_to_plain_improvement(family, gap, seed):
+    mdp = to_sparse(random_mdp(family, 14, 2, 1 - gap, seed=seed))
+    assert solve(mdp, method="lookahead-policy-iteration", max_iterations=25).error_bound < 1e-14 / gap**2
 
 
 def test_a_one_off_solve_gets_the_same_answer_in_array_code():
