@@ -18,7 +18,7 @@ _COMPILED_FROM = {2: 100_000, 3: 250_000, 4: 250_000}
 # The same for a single solve, which must save the half second that loading numba takes.
 _COMPILED_ONCE_FROM = {2: 6_400_000, 3: 64_000_000, 4: 16_000_000}
 _WORK_PER_THREAD = 300_000
-DENSE_WORK = 0.3  # of reading a dense entry, where a sparse one is 1
+DENSE_WORK = 0.2  # of reading a dense entry, where a sparse one is 1
 
 _one_off = ContextVar("one_off", default=False)
 

@@ -169,6 +169,7 @@ def certify(
     precision, progress, remaining = Precision.assumed(mdp), _Progress(mdp), enumerate(steps, done)
     with np.errstate(all="ignore"):
         count, step = next(remaining)
+        best: tuple[Step, Bracket] | None = None
         while True:
             kept += [step.v] * history
             bounds = bracket(mdp, step, precision, operator.scale)
@@ -176,7 +177,9 @@ def certify(
             width = _worst(bounds.width * unfinished)
             if not width > 0 or count >= max_iterations or progress.stalled(width):
                 break
+            best = best if best and _worst(best[1].error) < _worst(bounds.error) else (step, bounds)
             if (following := next(remaining, None)) is None:
+                step, bounds = best  # a method that ends among rounding errors may not end on its best step
                 break
             count, step = following
         if _worst((bounds.error > tol) & (bounds.width < 0.9 * bounds.error)):

@@ -11,6 +11,7 @@ from bellmark.mdp import MDP, InputError, numbers, operators, random_mdp
 from bellmark.solvers import solve, value_iteration
 from bellmark.solvers.discounted import METHODS
 from bellmark.solvers.lp import SolverFailure
+from bellmark.solvers.planning import certify_vectors
 
 
 def as_stored(x):
@@ -139,3 +140,10 @@ def test_extended_precision_does_not_copy_the_model():
 def test_the_bound_in_a_note_is_rounded_up(iterations):
     solution = value_iteration(random_mdp("cycle", 5), max_iterations=iterations)
     assert solution.error_bound <= float(solution.notes[0].split()[-1].rstrip(".")) < 1.1 * solution.error_bound
+
+
+def test_a_method_that_ends_short_of_the_tolerance_gives_its_best_step():
+    mdp = random_mdp("dirichlet", 5)
+    optimum = operators.optimal_values(mdp)
+    solution = certify_vectors(mdp, [optimum + size * np.arange(5) for size in (1, 1e-5, 100)], "")
+    assert abs(solution.values - optimum).max() <= solution.error_bound < 1e-3
