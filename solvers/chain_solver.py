@@ -104,6 +104,11 @@ def policy_steps(
             step = step if np.array_equal(ahead.policy, evaluated) else ahead
 
 
+def backup_rounding(mdp: MDP) -> float:
+    """The largest residual that rounding could account for, relative to the size of the values."""
+    return 2 * (row_width(mdp.P) + 4) * EPSILON
+
+
 def is_settled(mdp: MDP, step: Step) -> bool:
     """Whether rounding alone could account for the residual."""
-    return sup_norm(step.backed_up - step.v) <= 2 * (row_width(mdp.P) + 4) * EPSILON * sup_norm(step.v)
+    return sup_norm(step.backed_up - step.v) <= backup_rounding(mdp) * sup_norm(step.v)

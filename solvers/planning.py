@@ -14,7 +14,7 @@ from ..mdp import MDP, InputError, numbers, operators
 from ..mdp.compilation import worth_compiling
 from ..mdp.numbers import Array
 from .certificate import OPTIMALITY, Certified, Operator, Step, certify, discounted_floats
-from .chain_solver import ChainSolver, policy_rows, policy_steps
+from .chain_solver import ChainSolver, backup_rounding, policy_rows, policy_steps
 
 _DIRECT_STATES = 500  # of a sparse model, up to which a policy's system is factorised in full
 
@@ -88,13 +88,30 @@ def soft_value_iteration(mdp: MDP, temperature: float, start: Any = 0, **stoppin
 
 def values_of_policy_iteration(mdp: MDP, policy: Array) -> Iterator[Array]:
     if not mdp.is_sparse or mdp.states <= _DIRECT_STATES:
-        yield from (values for _, values in operators.policy_iterates(mdp, policy))
+        v: Array = None
+        for _, v in operators.policy_iterates(mdp, policy):
+            yield v
+        yield from _polished(mdp, v)
         return
     compiled = worth_compiling(mdp.P)
     chain, rewards = operators.transition_matrix(mdp, policy), operators.mean(mdp.R, policy)
     v = ChainSolver(mdp, compiled).discounted_sum(chain, rewards)
     yield v
     yield from (step.v for step in policy_steps(mdp, OPTIMALITY.step(mdp, v, ""), "", compiled=compiled))
+
+
+def _polished(mdp: MDP, v: Array) -> Iterator[Array]:
+    """Policy iteration that adds only the gains beyond rounding, and leaves the rest of v as it is.
+
+    Near γ = 1, each fresh evaluation moves classes of equal value apart by a new rounding error, so ties never settle.
+    """
+    for _ in range(4 * mdp.states):
+        q = operators.q_values(mdp, v)
+        gain = operators.best(q) - v
+        gain *= gain > backup_rounding(mdp) * operators.sup_norm(v)[..., None]
+        if not gain.any():
+            return
+        yield (v := v + operators.discounted_sum(mdp, operators.transition_matrix(mdp, operators.greedy(q)), gain))
 
 
 def policy_iteration(mdp: MDP, start: Any = None, **stopping: Any) -> Certified:

@@ -91,6 +91,14 @@ def test_policy_iteration_stops_on_ties():
     assert solution.iterations < 25 and solution.error_bound < 1e-10
 
 
+@pytest.mark.parametrize("batch", [None, 2])
+@pytest.mark.parametrize("states", [14, 17, 18, 23])
+def test_policy_iteration_settles_where_every_policy_ties_at_a_long_horizon(states, batch):
+    grid = random_mdp("grid", states, 2, 0.999999, batch=batch)
+    solution = policy_iteration(MDP(grid.P.round(1), np.ones_like(grid.R), grid.gamma))
+    assert abs(solution.values - 1 / (1 - 0.999999)).max() <= solution.error_bound < 0.02
+
+
 @pytest.mark.parametrize("family", ["garnet", "grid"])
 def test_policy_iteration_on_a_large_sparse_model(family):
     mdp = random_mdp(family, 2_500)
