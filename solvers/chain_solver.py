@@ -89,7 +89,7 @@ def policy_steps(
     resume = 0  # the evaluation from which to look ahead
     for evaluations in count(1):
         evaluated = step.policy
-        correction = solver.discounted_sum(policy_rows(mdp, evaluated)[0], step.backed_up - step.v)
+        correction = solver.discounted_sum(policy_rows(mdp, evaluated)[0], _gains(step))
         yield (step := OPTIMALITY.step(mdp, step.v + correction, method))
         total, residual = step.v.sum(), sup_norm(step.backed_up - step.v)
         idle = 0 if total > highest or residual < smallest else idle + 1
@@ -102,6 +102,12 @@ def policy_steps(
             if (ahead := lookahead(step)) is None:
                 return
             step = step if np.array_equal(ahead.policy, evaluated) else ahead
+
+
+def _gains(step: Step) -> Array:
+    """L(v) − v, less what is only rounding: the horizon would magnify that into advantages that are not there."""
+    gains = step.backed_up - step.v
+    return np.where(abs(gains) > 2 * EPSILON * abs(step.v), gains, 0)
 
 
 def backup_rounding(mdp: MDP) -> float:

@@ -142,3 +142,18 @@ def test_exact_solving_survives_useless_proposals_and_takes_batches():
 def test_a_large_model_is_refused_for_exact_solving():
     with pytest.raises(InputError, match="limited to 1,000 states"):
         solve(random_mdp("chain", 3000), exact=True)
+
+
+@pytest.mark.parametrize("method", ["auto", "policy-iteration"])
+@pytest.mark.parametrize(("states", "actions"), [(10, 2), (20, 3), (32, 2), (64, 2)])
+def test_ties_on_a_slow_chain_leave_the_bound_near_rounding(method, states, actions):
+    """With one reward everywhere, every policy is worth it over the whole horizon."""
+    grid, gamma = random_mdp("grid", states, actions), 1 - 1e-6
+    for reward in np.random.default_rng(0).random(25):
+        solution = solve(MDP(grid.P, np.full(grid.R.shape, reward), gamma), method=method)
+        assert abs(solution.values - reward / (1 - gamma)).max() <= solution.error_bound < 1e-14 / (1 - gamma) ** 2
+
+
+def test_such_ties_are_settled_in_each_model_of_a_batch():
+    grids, rewards = random_mdp("grid", 20, 3, batch=25), np.random.default_rng(0).random((25, 1, 1))
+    assert solve(MDP(grids.P, rewards + 0 * grids.R, 1 - 1e-6)).error_bound < 1e-2
