@@ -169,7 +169,7 @@ def ascend(world: World, pi: Array, mu: Array, k: Array, size: Array, alpha: Arr
     "natural_ascent(pi, k, ascent_step, c)",
     POLICY,
     "pi, which takes every action, after k natural gradient steps with an entropy bonus at temperature c",
-    cost=100,
+    cost=8,
     **_SOLVES,
 )
 def natural_ascent(world: World, pi: Array, k: Array, size: Array, c: Array) -> Array:
