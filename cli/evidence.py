@@ -72,6 +72,8 @@ def print_result(result: Result) -> None:
     statement = result.parsed
     say(f"{result.verdict.upper()}: {statement.text}")
     _print_setting(statement.assume, dict(statement.let))
+    if result.models:
+        say(f"  only on {'; '.join(result.models)}")
     say()
     for number, link in enumerate(result.links, 1):
         say(f"link {number}  {link.verdict:<15}{link.statement}")

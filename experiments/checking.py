@@ -2,9 +2,11 @@
 
 import os
 import platform
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
@@ -95,8 +97,8 @@ def check(
     sweep = Sweep(Path(out), numbered) if out else None
     results = []
     with workers(jobs, scheduler) as pool:
-        _search([search for *_, search in numbered], pool, sweep, lambda share: progress(0.7 * share))
-        for result in pool.map(_concluded, tasks):
+        _search(_staggered(tasks), pool, sweep, lambda share: progress(0.7 * share))
+        for result in pool.map(_concluded, tasks, ahead=lambda: len(tasks)):
             results.append(result)
             progress(0.7 + 0.3 * len(results) / len(tasks))
     if sweep:
@@ -113,6 +115,12 @@ def check(
         notes=model_notes(models),
         claims=results,
     )
+
+
+def _staggered(tasks: list[_Job]) -> list[Search]:
+    """Searches that need the same kernel are kept apart, so that two workers seldom compile it at once."""
+    searches = [(i, task, each) for task in tasks for i, each in enumerate(chain.from_iterable(task.searches))]
+    return [each for *_, each in sorted(searches, key=lambda x: (x[0], zlib.crc32(x[1].claim.id.encode())))]
 
 
 def _search(searches: list[Search], pool: Workers, sweep: Sweep | None, progress: Progress) -> None:

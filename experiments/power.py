@@ -1,25 +1,34 @@
 """The power of a check: whether a slightly tighter bound falls, and whether each assumption is needed."""
 
 from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
 
 from ..theory import Case, Statement, parse
 from ..theory.language.application import apply
 from ..theory.language.parser import parse_term
+from ..theory.language.statement import axes_of, input_names, parts_of
 from ..theory.language.terms import Comparison
 from ..theory.language.truth import judge
 from . import verdicts
 from .budgets import Budget
 from .results import Dropped, Power, Result, statement_fields
+from .search.engine import Search
+from .search.scoring import is_defined, meets
+from .search.space import LAP, Space
+from .search.tightness import TIGHT
 from .searching import searched
 from .statistics import test_means
 
-TIGHT = 0.99
 _INSTANCES = 20_000
+_FEWEST_INSTANCES = 1_000  # however costly the statement
+_PROBES = 600
 _DRAWS = 100_000
 
 
 def power_of(statement: Statement, result: Result, cases: Sequence[Case], seed: int) -> Power:
-    dropped = [Dropped(text, _searched(rest, cases, seed)) for text, rest in _weakenings(statement)]
+    dropped = [Dropped(text, _without(statement, i, cases, seed)) for i, text in enumerate(statement.assume)]
     return Power(_tighter(statement, result), dropped)
 
 
@@ -37,14 +46,29 @@ def _tighter(statement: Statement, result: Result) -> Result | None:
     return Result(**statement_fields(tighter), verdict="refuted", instances=1, witness=witness, failure=failure)
 
 
-def _weakenings(statement: Statement) -> list[tuple[str, Statement]]:
-    """The statement without each of its assumptions in turn."""
-    let, assume = dict(statement.let), statement.assume
-    return [(text, parse(statement.text, assume[:i] + assume[i + 1 :], let)) for i, text in enumerate(assume)]
+def _without(statement: Statement, position: int, cases: Sequence[Case], seed: int) -> Result:
+    """The verdict on the statement without one of its assumptions."""
+    rest = parse(statement.text, statement.assume[:position] + statement.assume[position + 1 :], dict(statement.let))
+    if rest.is_random:
+        return test_means(rest, cases, seed, _DRAWS)
+    if _only_defines(statement.conditions[position], rest, cases, seed):
+        reason = "a side is undefined wherever the assumption fails"
+        return Result(**statement_fields(rest), verdict="not-applicable", reason=reason)
+    budget = Budget(seed, max(_FEWEST_INSTANCES, _INSTANCES / rest.cost), elastic=True)
+    return verdicts.combined(rest, searched(rest, cases, budget), cases)
 
 
-def _searched(statement: Statement, cases: Sequence[Case], seed: int) -> Result:
-    if statement.is_random:
-        return test_means(statement, cases, seed, _DRAWS)
-    budget = Budget(seed, _INSTANCES / statement.cost, elastic=True)
-    return verdicts.combined(statement, searched(statement, cases, budget), cases)
+def _only_defines(dropped: Sequence[Comparison], rest: Statement, cases: Sequence[Case], seed: int) -> bool:
+    """Whether some drawn instances break the dropped assumption, and none of them gives the sides a value."""
+    parts = parts_of(*(side for each in dropped for side in (each.left, each.right)))
+    if not input_names(parts) <= rest.inputs.keys() or not set(axes_of(parts)) <= set(rest.axes):
+        return False
+    broken = 0
+    for case, index in product(cases, range(LAP)):
+        space = Space(rest, case)
+        if not space.obstacle and (drawn := Search(space, seed, _PROBES).round(index).sample()):
+            outside = np.flatnonzero(~meets(dropped, drawn))
+            if len(outside) and is_defined(rest, drawn.take(outside)).any():
+                return False
+            broken += len(outside)
+    return broken > 0

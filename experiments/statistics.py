@@ -24,7 +24,7 @@ from .search.drawing import draw
 from .search.recipes import Recipe
 from .search.repairs import plan_repairs, repaired
 from .search.rounding import Rounding
-from .search.scoring import SAFETY, shortfall
+from .search.scoring import SAFETY, meets
 from .search.space import Space, shape_of
 
 LEVEL = 1e-9  # for each statement, so 1e-6 for a suite of a thousand
@@ -135,10 +135,8 @@ def _generic(space: Space, batch: Instance, rng: Generator) -> Instance:
 
 
 def _meets_assumptions(statement: Statement, instance: Instance) -> np.ndarray:
-    world = World(instance)
-    missed = sum(shortfall(each, world, Rounding(world)) for each in statement.assumptions)
     discount_fits = (instance.values["gamma"] == 1) == statement.undiscounted
-    return (missed == 0) & (discount_fits | ("gamma" not in statement.inputs))
+    return meets(statement.assumptions, instance) & (discount_fits | ("gamma" not in statement.inputs))
 
 
 def _entries(instance: Instance) -> int:

@@ -23,6 +23,7 @@ from .witness import Witness
 
 _SHOWN_KERNEL = 600  # entries of P up to which the tightest instance is kept
 _DISAGREEMENT = "The prover contradicts an exact instance, which is a fault in Bellmark. The instance decides."
+_UNDECIDED = "On the closest instance the sides agree to 300 digits, so they may be equal, which would refute it."
 _SEVERITY = ("refuted", "rejected", "not-applicable", "survived", "proved")
 
 
@@ -47,13 +48,13 @@ def link_result(searches: Sequence[Search], deadline: float = math.inf, for_disp
     if not (tight := tightness.tightest(best.space, candidates)):
         return base
     instance, judgement = tight
+    closest = judgement.ratio or 0.0
+    if for_display and not judgement.failure:
+        instance, judgement = tightness.telling(best, instance, judgement)
     if judgement.failure:
         return _refuted(base, best, instance, deadline, for_display)
-    assert judgement.ratio is not None
-    closest = judgement.ratio
-    typical = tightness.tightest(best.space, [best.tally.typical[1]]) if best.tally.typical and for_display else None
-    if typical and (typical[1].ratio or -math.inf) >= closest - abs(closest) / 1000:
-        instance, judgement = typical
+    if judgement.undecided and statement.links[0].is_strict:
+        base = replace(base, notes=[_UNDECIDED])
     if instance.values["P"].size > _SHOWN_KERNEL or not for_display:
         return replace(base, closest=closest)
     instance, simpler = tightness.simplified(best.space, instance, judgement.ratio or 0.0)

@@ -17,8 +17,8 @@ from ..theory.language.parser import parse_term
 from ..theory.language.terms import Comparison
 from ..theory.language.truth import judge
 from ..theory.prover import ProofError, check_proof, is_vacuous
-from .power import TIGHT
 from .results import ClaimResult, Failure, Result, Run, read_json, validated
+from .search.tightness import TIGHT
 from .sharpening import Sharpened
 from .verdicts import conclusion_of, failure_of
 

@@ -31,8 +31,13 @@ _one_task_at_a_time = threading.Lock()
 class Workers:
     """Runs tasks in this process."""
 
-    def map(self, function: Callable[[Task], Answer], tasks: Iterable[Task]) -> Iterator[Answer]:
-        """Like `map`, and as lazy: an endless stream of tasks is fine."""
+    def map(
+        self, function: Callable[[Task], Answer], tasks: Iterable[Task], ahead: Callable[[], int] = int
+    ) -> Iterator[Answer]:
+        """Like `map`, and as lazy: an endless stream of tasks is fine.
+
+        At least `ahead()` tasks may be under way, so that one slow task does not leave the other workers idle.
+        """
         return map(function, tasks)
 
 
@@ -46,12 +51,14 @@ class _Remote(Workers):
         """Whether the lost workers could be replaced."""
         return False
 
-    def map(self, function: Callable[[Task], Answer], tasks: Iterable[Task]) -> Iterator[Answer]:
+    def map(
+        self, function: Callable[[Task], Answer], tasks: Iterable[Task], ahead: Callable[[], int] = int
+    ) -> Iterator[Answer]:
         pending: deque[tuple[Task, Future[Answer]]] = deque()
         try:
             for task in tasks:
                 pending.append((task, self.submit(function, task)))
-                while pending and (len(pending) >= _AHEAD * self.count or pending[0][1].done()):
+                while pending and (len(pending) >= max(ahead(), _AHEAD * self.count) or pending[0][1].done()):
                     yield self._next_answer(function, pending)
             while pending:
                 yield self._next_answer(function, pending)

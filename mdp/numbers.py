@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -150,10 +150,13 @@ def smallest(x: Array) -> Array:
     return -largest(-x)
 
 
+_ones = lru_cache(maxsize=64)(np.ones)
+
+
 def total(x: Array) -> Array:
     """The sum over the last axis."""
     if x.dtype == float and x.size:
-        return (x.reshape(-1, x.shape[-1]) @ np.ones(x.shape[-1])).reshape(x.shape[:-1])
+        return (x.reshape(-1, x.shape[-1]) @ _ones(x.shape[-1])).reshape(x.shape[:-1])
     return np.asarray(np.einsum("...i->...", x), dtype=x.dtype)
 
 

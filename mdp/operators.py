@@ -133,9 +133,20 @@ def policy_iterates(mdp: MDP, policy: Array) -> Iterator[tuple[Array, Array]]:
         if not improvable.any():
             return
         policy = np.where(improvable[..., None], greedy(q), policy)
-        previous, v = v, policy_values(mdp, policy)
+        previous, v = v, _updated_values(mdp, policy, v, improvable.any(axis=-1))
         stalled = improvable.any(axis=-1) & (numbers.total(v) <= numbers.total(previous))
         margin = np.where(stalled, 16 * margin, margin)
+
+
+def _updated_values(mdp: MDP, policy: Array, v: Array, changed: Array) -> Array:
+    """A policy's values, where `v` has them already for the instances of a batch that have not changed."""
+    if changed.all():
+        return policy_values(mdp, policy)
+    parts = (mdp.P, 3), (mdp.R, 2), (mdp.gamma, 0)
+    own = (x[changed] if x.shape[: x.ndim - axes] == changed.shape else x for x, axes in parts)
+    v = v.copy()
+    v[changed] = policy_values(MDP.trusted(*own), policy[changed])
+    return v
 
 
 def last(iterates: Iterable[Item]) -> Item:

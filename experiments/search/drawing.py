@@ -34,9 +34,12 @@ def draw(space: Space, recipe: Recipe, sizes: dict[str, int], batch: int, rng: G
 
 def either(rng: Generator, *options: Array) -> Array:
     """For each instance, its array from one of the options."""
-    shape = np.broadcast_shapes(*map(np.shape, options))
-    stacked = np.stack([np.broadcast_to(option, shape) for option in options])
-    return stacked[rng.integers(len(options), size=shape[0]), np.arange(shape[0])]
+    options = np.broadcast_arrays(*options)
+    choice, chosen = rng.integers(len(options), size=len(options[0])), np.array(options[0], dtype=float)
+    for position, option in enumerate(options[1:], 1):
+        rows = np.flatnonzero(choice == position)
+        chosen[rows] = option[rows]
+    return chosen
 
 
 def log_uniform(rng: Generator, low: float, high: float, like: Array) -> Array:

@@ -6,10 +6,13 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from ...theory.language import Instance
 from ..workers import Workers
 from .recipes import RECIPES, recipes
-from .rounds import Outcome, Round, is_moderate
+from .rounds import Outcome, Round
+from .scoring import is_moderate
 from .slack import SlackTable, merged
 from .space import Space
 
@@ -23,7 +26,7 @@ _KEPT_SAMPLE = 160
 class Tally:
     """What the rounds so far have found.
 
-    `nearest` holds the best few (ratio, float instance) pairs, and `typical` the best at a moderate discount.
+    `nearest` holds the best few (ratio, float instance) pairs, and `typical` the best that `is_moderate`.
     """
 
     rounds: int = 0
@@ -38,7 +41,7 @@ class Tally:
     def after(self, outcome: Outcome) -> "Tally":
         found = [*self.nearest, *filter(None, [self.typical]), *outcome.nearest]
         nearest = sorted([*self.nearest, *outcome.nearest], key=lambda pair: -round(pair[0], 6))
-        typical = (pair for pair in found if is_moderate(pair[1]).all())
+        typical = (pair for pair in found if np.all(is_moderate(pair[1])))
         return Tally(
             self.rounds + 1,
             self.counted + outcome.counted,
@@ -87,9 +90,10 @@ class Search:
 def run(searches: Sequence[Search], workers: Workers, after_round: Callable[[Search], None] = lambda _: None) -> None:
     """Takes the searches' rounds in turn until all are done."""
     owners: deque[Search] = deque()
+    active = [(search, search.tally.rounds) for search in searches]
 
     def rounds() -> Iterator[Round]:
-        active = [(search, search.tally.rounds) for search in searches]
+        nonlocal active
         while active := [(search, index) for search, index in active if not search.done]:
             for search, index in active:
                 if not search.done:
@@ -97,7 +101,7 @@ def run(searches: Sequence[Search], workers: Workers, after_round: Callable[[Sea
                     yield search.round(index)
             active = [(search, index + 1) for search, index in active]
 
-    for outcome in workers.map(Round.run, rounds()):
+    for outcome in workers.map(Round.run, rounds(), ahead=lambda: len(active) // 2):
         search = owners.popleft()
         if not search.done or (outcome.witness and time.time() > search.deadline and not search.tally.witness):
             search.tally = search.tally.after(outcome)

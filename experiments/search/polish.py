@@ -110,7 +110,7 @@ def has_unit_rewards(instance: Instance) -> bool:
     return all(np.all((R >= 0) & (R <= 1)) for R in rewards)
 
 
-def _refutes(judgement: Judgement) -> bool:
+def _refutes(_: Instance, judgement: Judgement) -> bool:
     return judgement.failure is not None
 
 

@@ -20,8 +20,7 @@ from ...theory.language.terms import Apply, Comparison, Domain, Input, Number, T
 from ...theory.language.types import POLICY, TABLE, VECTOR
 from .drawing import alike, anchors, draw
 from .recipes import Recipe
-from .rounding import Rounding
-from .scoring import shortfall
+from .scoring import meets
 from .space import Space, by_instance, depends_on
 
 _PILOT = Recipe(("dirichlet", "deterministic"), "moderate", actions=2, steps=3, centre="none")
@@ -167,9 +166,8 @@ def _extended(
 
 def _merit(plan: tuple[Repair, ...], route: Route | None, wanted: list[Comparison], pilot: Instance) -> float:
     """The share of instances that meet the assumptions. One that collapsed onto the route's target counts half."""
-    world = World(repaired(plan, pilot, np.random.default_rng(0)))
-    with np.errstate(all="ignore"):
-        met = sum(shortfall(each, world, Rounding(world)) for each in wanted) == 0
+    moved = repaired(plan, pilot, np.random.default_rng(0))
+    world, met = World(moved), meets(wanted, moved)
     collapsed = False
     if route:
         entry, target = next(iter(route.targets.items()))

@@ -23,7 +23,7 @@ from .enlarging import extent
 from .moves import Mover
 from .recipes import Recipe
 from .repairs import Repair, plan_repairs, repaired
-from .scoring import Scores, scores, side_ratios
+from .scoring import Scores, counts, is_moderate, side_ratios
 from .slack import CLIMBED, Cell, Slack, SlackTable, tabulated
 from .space import LAP, MAX_SIZE, Space
 
@@ -42,7 +42,7 @@ _SAMPLE = 24
 class Outcome:
     """`counted` instances met the assumptions in floats; `confirmed` says that one of them also did so exactly.
 
-    `nearest` has the float instances with the largest ratio of the sides, overall and at a moderate discount.
+    `nearest` has the float instances with the largest ratio of the sides, overall and among the moderate.
     `sample` has some (large side, small side) pairs.
     """
 
@@ -186,24 +186,16 @@ class Round:
         link, counted = self.space.statement.links[0], max(population.counted, confirmed)
         if witness or link.is_equality or not population.counted:
             return Outcome(counted, confirmed, witness)
-        if self.space.statement.cost >= 10:  # with no climb, the population is already the best of those drawn
-            return Outcome(counted, confirmed, None, self._nearest(population.instances))
-        drawn = first.take(np.flatnonzero(marks.counts)[:: max(1, first.batch // 96)]) if marks.counts.any() else None
-        nearest = [pair for batch in (population.instances, drawn) if batch for pair in self._nearest(batch)]
-        _, small, large = side_ratios(link, drawn or population.instances)
+        climbed = population.instances
+        nearest = self._nearest(climbed, np.where(counts(population.score), side_ratios(link, climbed)[0], -np.inf))
+        if self.space.statement.cost >= 10 or not marks.counts.any():  # with no climb, those are the best drawn
+            return Outcome(counted, confirmed, None, nearest)
+        drawn = first.take(np.flatnonzero(marks.counts)[:: max(1, first.batch // 96)])
+        ratios, small, large = side_ratios(link, drawn)
         sample = [(float(b), float(a)) for a, b in zip(small, large, strict=True) if a > 0 and 0 < b < math.inf]
-        return Outcome(counted, confirmed, None, nearest, sample[:_SAMPLE] if drawn else [])
+        return Outcome(counted, confirmed, None, nearest + self._nearest(drawn, ratios), sample[:_SAMPLE])
 
-    def _nearest(self, batch: Instance) -> list[tuple[float, Instance]]:
-        statement = self.space.statement
-        ratios = side_ratios(statement.links[0], batch)[0]
-        ratios = np.where(scores(statement, batch).counts, ratios, -np.inf) if statement.assumptions else ratios
-        rows = {int(ratios.argmax()), int(np.where(is_moderate(batch), ratios, -np.inf).argmax())}
+    def _nearest(self, batch: Instance, ratios: np.ndarray) -> list[tuple[float, Instance]]:
         searched = Instance(batch.sizes, {name: x for name, x in batch.values.items() if name not in self.space.fixed})
+        rows = {int(ratios.argmax()), int(np.where(is_moderate(searched), ratios, -np.inf).argmax())}
         return [(float(ratios[row]), searched.take([row])) for row in sorted(rows) if ratios[row] > -np.inf]
-
-
-def is_moderate(instance: Instance) -> np.ndarray:
-    """Where the discount and alpha are far from their ends, at which a bound can be tight for trivial reasons."""
-    fractions = [instance.values.get(name, np.array([0.5])) for name in ("gamma", "alpha")]
-    return (fractions[0] >= 0.4) & (fractions[0] <= 0.95) & (fractions[1] >= 0.1)

@@ -1,6 +1,7 @@
 """How near each float instance comes to breaking a statement."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,14 @@ from ...mdp import numbers
 from ...mdp.numbers import Array
 from ...theory import Statement
 from ...theory.language import Instance, World
-from ...theory.language.terms import Apply, Comparison, Number, Term, Word
+from ...theory.language.terms import Apply, Comparison, Domain, Number, Term, Word
+from ...theory.language.vocabulary import inputs
 from .rounding import Rounding
 
 SAFETY = 16  # a violation is a suspect once it is this many times the estimated rounding error
 _TINY = 1e-300
 _UNMET = -1000.0  # below the logarithm of any float
+_MODERATE = {Domain.DISCOUNT: (0.4, 0.95), Domain.UNIT: (0.1, 0.9), Domain.COUNT: (1, np.inf)}
 
 
 class Scores(NamedTuple):
@@ -33,7 +36,38 @@ def scores(statement: Statement, instance: Instance, by_terms: bool = False) -> 
         missed = sum(shortfall(each, world, rounding) for each in statement.assumptions)
         score = np.where(missed == 0, nearness, _UNMET - missed)
     score = np.broadcast_to(np.where(np.isnan(score), -np.inf, score), instance.batch)
-    return Scores(score, score > _UNMET)
+    return Scores(score, counts(score))
+
+
+def counts(score: Array) -> Array:
+    return score > _UNMET
+
+
+def is_moderate(instance: Instance) -> Array:
+    """Where discounts, steps and counts are far from their ends, at which a bound can be tight for a trivial reason."""
+    moderate = np.True_
+    for name, x in instance.values.items():
+        if (domain := inputs()[name].domain) in _MODERATE:
+            low, high = _MODERATE[domain]
+            inside = (x >= low) & (x <= high) if x.ndim == 1 else numbers.largest(x.reshape(len(x), -1)) >= low
+            moderate = moderate & inside
+    return moderate
+
+
+def meets(assumptions: Iterable[Comparison], instance: Instance) -> Array:
+    """Where all the assumptions hold, to within rounding."""
+    world = World(instance)
+    with np.errstate(all="ignore"):
+        return np.broadcast_to(
+            sum(shortfall(each, world, Rounding(world)) for each in assumptions) == 0, instance.batch
+        )
+
+
+def is_defined(statement: Statement, instance: Instance) -> Array:
+    """Where every link has a value on both sides."""
+    world = World(instance)
+    sides = (side for link in statement.links for side in world.sides(link))
+    return reduce(np.logical_and, (np.isfinite(side).all(axis=1) for side in sides))
 
 
 def shortfall(assumption: Comparison, world: World, rounding: Rounding) -> Array:

@@ -26,7 +26,11 @@ ROUND_DISCOUNTS = tuple(map(numbers.rational, ("1/2", "9/10", "1/10", "99/100", 
 
 
 def shrink(
-    space: Space, instance: Instance, keeps: Callable[[Judgement], bool], effort: int, deadline: float = math.inf
+    space: Space,
+    instance: Instance,
+    keeps: Callable[[Instance, Judgement], bool],
+    effort: int,
+    deadline: float = math.inf,
 ) -> Instance:
     """`effort` is the number of exact evaluations allowed, of a short statement on a small model."""
     repairs, left = plan_repairs(space), float(effort)
@@ -44,7 +48,7 @@ def shrink(
             if complexity(space, candidate) < bar:
                 left -= weight * (1 + size / 1500)
                 candidate, judgement = judged(space, repairs, candidate)
-                if keeps(judgement) and complexity(space, candidate) < bar:
+                if keeps(candidate, judgement) and complexity(space, candidate) < bar:
                     return candidate
         return None
 

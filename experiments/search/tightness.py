@@ -1,12 +1,23 @@
 """How close a statement came to failing, recomputed exactly."""
 
+import math
+from collections.abc import Iterator
+
 from ...theory.language import Instance
+from ...theory.language.terms import Domain
 from ...theory.language.truth import Judgement
+from ..workers import Workers
 from .confirming import judged
+from .engine import Search, run
 from .rationals import ALL_DIGITS, rounded
 from .repairs import plan_repairs
+from .scoring import is_moderate
 from .shrinking import shrink
 from .space import Space
+
+TIGHT = 0.99
+_FRACTIONS = (Domain.DISCOUNT, Domain.UNIT)
+_FURTHER_INSTANCES = 60_000
 
 
 def tightest(space: Space, candidates: list[Instance]) -> tuple[Instance, Judgement] | None:
@@ -26,10 +37,46 @@ def tightest(space: Space, candidates: list[Instance]) -> tuple[Instance, Judgem
 
 
 def simplified(space: Space, instance: Instance, ratio: float) -> tuple[Instance, Judgement]:
-    """A simpler instance that is all but as tight."""
-    floor = ratio - abs(ratio) / 1000
+    """A simpler instance that is all but as tight, and moderate if this one is."""
+    stay_moderate = _is_moderate(space, instance)
 
-    def keeps(judgement: Judgement) -> bool:
-        return judgement.ratio is not None and judgement.ratio >= floor
+    def keeps(candidate: Instance, judgement: Judgement) -> bool:
+        return _about_as_tight(judgement, ratio) and (not stay_moderate or _is_moderate(space, candidate))
 
     return judged(space, (), shrink(space, instance, keeps, effort=150))
+
+
+def telling(search: Search, instance: Instance, judgement: Judgement) -> tuple[Instance, Judgement]:
+    """A moderate instance that is all but as tight as the given one, if there is one. It may be a counterexample."""
+    assert judgement.ratio is not None
+    for candidate in _moderate_candidates(search, instance, judgement.ratio):
+        rival = tightest(search.space, [candidate])
+        if rival and (rival[1].failure or _about_as_tight(rival[1], judgement.ratio)):
+            return rival
+    return instance, judgement
+
+
+def _moderate_candidates(search: Search, instance: Instance, ratio: float) -> Iterator[Instance]:
+    """The search's own. Then, for a bound that is tight only at an end so far, one with every fraction held at 1/2."""
+    space = search.space
+    if search.tally.typical:
+        yield search.tally.typical[1]
+    halves = [
+        f"{name} == 1/2" for name, entry in space.free.items() if entry.domain in _FRACTIONS and not entry.type.axes
+    ]
+    cheap = space.statement.cost == 1 and search.deadline == math.inf  # under a time limit, the answer comes first
+    if ratio > TIGHT and halves and cheap and not _is_moderate(space, instance):
+        narrowed = Space(space.statement.assuming("S <= 3", *halves), space.case)
+        further = Search(narrowed, search.seed, min(search.instances, _FURTHER_INSTANCES))
+        run([further], Workers())
+        if further.tally.typical:
+            yield further.tally.typical[1]
+
+
+def _about_as_tight(judgement: Judgement, ratio: float) -> bool:
+    return judgement.ratio is not None and judgement.ratio >= ratio - abs(ratio) / 1000
+
+
+def _is_moderate(space: Space, instance: Instance) -> bool:
+    searched = {name: instance.values[name] for name, entry in space.free.items() if entry.domain != Domain.SIMPLEX}
+    return bool(is_moderate(Instance(instance.sizes, searched).to_floats()))

@@ -28,6 +28,10 @@ def test_a_normalised_row_is_reported(bellmark, tmp_path):
     assert "normalised" in bellmark("check", "q-row-maxima", "--mdp", path).err
 
 
+def test_a_verdict_on_a_given_model_names_it(bellmark):
+    assert "only on robot" in bellmark("decide", "Vstar <= 100", "--mdp", "robot", "--instances", 10).out
+
+
 def test_claims_lists_the_catalogue_and_shows_one(bellmark):
     assert "greedy-loss" in [claim["id"] for claim in bellmark("claims", "--json").json["claims"]]
     assert "res = L(v) - v" in bellmark("claims", "vi-error").out

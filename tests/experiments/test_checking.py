@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import pytest
 
 from bellmark.experiments import check, verify
@@ -125,3 +127,17 @@ def test_power_drops_the_assumption_of_a_statistical_claim():
     assert [(each.assumption, each.result.verdict) for each in claim.power.without] == [
         ("direction_count <= dimension", "rejected")
     ]
+
+
+def test_an_assumption_that_only_defines_a_side_is_not_called_needless():
+    claim = Claim("A logarithm", "log(c) <= c", assume=["c > 0", "c < 5"])
+    without = check(claim, instances=2_000, power=True).claims[0].power.without
+    assert [each.result.verdict for each in without] == ["not-applicable", "survived"]
+
+
+@pytest.mark.parametrize(("id", "variable"), [("cpi-improvement", "alpha"), ("vi-error", "k")])
+def test_the_tightest_instance_keeps_away_from_trivial_ends(id, variable):
+    tightest = check(id).claims[0].tightest
+    assert tightest.ratio > 0.998
+    assert 0.4 <= Fraction(tightest.witness.mdp["gamma"]) <= 0.95
+    assert Fraction(tightest.witness.variables[variable]) >= 0.1

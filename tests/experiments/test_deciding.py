@@ -187,3 +187,8 @@ def test_a_range_of_discounts_is_searched_on_a_given_model():
     witness = decide("Vstar <= 4", mdp=model, gamma=(0.1, 0.76), instances=2_000).witness
     assert 0.75 < Fraction(witness.mdp["gamma"]) <= Fraction("0.76")
     assert witness.mdp["R"] == [["1"]]
+
+
+def test_a_strict_bound_whose_irrational_sides_agree_is_not_passed_in_silence():
+    assert "may be equal" in decide("exp(c) < exp(c)", "c > 1", instances=500).notes[0]
+    assert not decide("exp(c) < exp(c) + 1", "1 < c < 2", instances=500).notes

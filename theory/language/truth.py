@@ -1,6 +1,6 @@
 """Whether a statement holds on one exact instance. Every refutation passes through here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import flint
@@ -28,11 +28,15 @@ class Failure:
 
 @dataclass(frozen=True)
 class Judgement:
-    """`ratio` is the largest small side over a positive large side, among the links that are inequalities."""
+    """`ratio` is the largest small side over a positive large side, among the links that are inequalities.
+
+    `undecided` says that the highest precision could not tell two sides apart.
+    """
 
     counts: bool
     failure: Failure | None = None
     ratio: float | None = None
+    undecided: bool = False
 
 
 def judge(statement: Statement, instance: Instance) -> Judgement:
@@ -45,8 +49,8 @@ def judge(statement: Statement, instance: Instance) -> Judgement:
         with flint.ctx.workprec(precision):
             judgement, settled = _judge(statement, World(instance))
         if settled:
-            break
-    return judgement
+            return judgement
+    return replace(judgement, undecided=True)
 
 
 def _judge(statement: Statement, world: World) -> tuple[Judgement, bool]:
