@@ -33,7 +33,7 @@ def _quantecon(*depths: int) -> dict[str, Contender]:
 
 
 BATCH_PEERS = {"numpy PI, batched": contenders.numpy_policy_iteration, "mdpsolver": contenders.mdpsolver_on_each}
-DENSE_PEERS = _quantecon(5, 20) | {"QuantEcon PI": partial(contenders.quantecon, method="pi")}
+DENSE_PEERS = _quantecon(2, 3, 5, 20) | {"QuantEcon PI": partial(contenders.quantecon, method="pi")}
 
 
 def _batch(count: int, states: int, actions: int) -> Workload:
@@ -49,7 +49,7 @@ def _dense(states: int, actions: int) -> Workload:
 def _garnet(states: int, actions: int, branching: int) -> Workload:
     draw = partial(models.family, "garnet", states=states, actions=actions, branching=branching, gamma=0.99)
     title = f"Garnet, {states:,} states × {actions} actions × {branching} successors"
-    return Workload("garnet", title, draw, _quantecon(5, 10, 20), 2)
+    return Workload("garnet", title, draw, _quantecon(3, 5, 10, 20), 2)
 
 
 def _grid(side: int, anywhere: bool) -> Workload:
@@ -92,6 +92,7 @@ def races(chosen: list[Workload], rng: Generator, one_core: bool) -> Iterator[tu
         name, best = min(peers.items(), key=lambda peer: (not peer[1].correct, peer[1].seconds))
         over, seconds = ("over ", TIME_LIMIT) if math.isinf(best.seconds) else ("", best.seconds)
         name += " (wrong answer)" * (not best.correct and not over)
+        name += "".join(f"; {other} is faster, but wrong" for other, run in peers.items() if run.seconds < best.seconds)
         ratio = seconds / ours.seconds
         missed = ", missed" * (ratio < (workload.target or 0) and not one_core)  # the targets are for two cores
         target = f"{workload.target}×{missed}" if workload.target else ""

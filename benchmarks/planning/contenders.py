@@ -17,7 +17,9 @@ TOLERANCE = 1e-6
 
 
 def bellmark(model: Model) -> Any:
-    return solve(MDP(*model), TOLERANCE, exact=model.R.dtype == object).values
+    solution = solve(MDP(*model), TOLERANCE, exact=model.R.dtype == object)
+    assert solution.error_bound <= TOLERANCE
+    return solution.values
 
 
 def numpy_policy_iteration(model: Model) -> Any:

@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 def race(model: Model, contenders: dict[str, Contender], one_core: bool) -> dict[str, Outcome]:
     is_correct = _exact_judge(model) if model.R.dtype == object else _float_judge(model)
     runs = {name: _timed(contender, model, one_core) for name, contender in contenders.items()}
-    return {name: Outcome(time, values is not None and is_correct(values)) for name, (time, values) in runs.items()}
+    return {name: Outcome(time, bool(found) and all(map(is_correct, found))) for name, (time, found) in runs.items()}
 
 
 def _float_judge(model: Model) -> Callable[[Any], bool]:
@@ -59,8 +59,8 @@ def _exact_judge(model: Model) -> Callable[[Any], bool]:
     return solves_bellman_equation
 
 
-def _timed(contender: Contender, model: Model, one_core: bool) -> tuple[float, Any]:
-    """The median time after a first run, and the values. A process of its own keeps idle threads out of the way."""
+def _timed(contender: Contender, model: Model, one_core: bool) -> tuple[float, list[Any]]:
+    """The median time after a first run, and each different answer. A process of its own keeps idle threads away."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
     process = multiprocessing.get_context("fork").Process(target=_repeat, args=(contender, model, one_core, sender))
     process.start()
@@ -71,7 +71,7 @@ def _timed(contender: Contender, model: Model, one_core: bool) -> tuple[float, A
         process.join()
         if process.exitcode not in (-signal.SIGALRM, -signal.SIGPROF):
             raise
-        return math.inf, None
+        return math.inf, []
 
 
 def _repeat(contender: Contender, model: Model, one_core: bool, sender: Connection) -> None:
@@ -80,11 +80,13 @@ def _repeat(contender: Contender, model: Model, one_core: bool, sender: Connecti
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         threadpool_limits(1)
     signal.setitimer(timer, TIME_LIMIT)
-    values = np.array(contender(model))
+    answers = [np.array(contender(model))]
     signal.setitimer(timer, 0)
     times: list[float] = []
     while sum(times) < _TIME_TO_REPEAT or (len(times) < 3 and sum(times) < 2):
         start = clock()
-        contender(model)
+        values = contender(model)
         times.append(clock() - start)
-    sender.send((statistics.median(times), values))
+        if not np.array_equal(values, answers[-1]):
+            answers.append(np.array(values))
+    sender.send((statistics.median(times), answers))
