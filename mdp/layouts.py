@@ -9,7 +9,7 @@ from .errors import ModelError
 from .model import MDP, model_array
 from .numbers import Array
 from .transitions import Transitions, build
-from .validation import ROUNDING_LIMIT
+from .validation import ROUNDING_LIMIT, check_structure
 
 # For each order of P's axes, the transposition that gives P[s, a, s'].
 LAYOUTS = {"SAS": (0, 1, 2), "ASS": (1, 0, 2), "SSA": (0, 2, 1)}
@@ -24,6 +24,7 @@ def from_arrays(P: Any, R: Any, gamma: Any, layout: str | None = None, **traits:
     """
     if layout is not None and (layout := layout.upper()) not in LAYOUTS:
         raise ModelError(f"there is no layout {layout!r}; the layouts are {_choices(list(LAYOUTS))}")
+    check_structure(*(part for x in (P, R) for part in (x if _is_matrix_list(x) else [x])))
     if _is_matrix_list(P):
         P = _stacked(P)
         R = _stacked(R) if _is_matrix_list(R) or np.ndim(_dense(R)) == 3 else R
@@ -67,6 +68,7 @@ def from_quantecon(
         raise ModelError("R, the rows of Q, s_indices and a_indices must each have one entry for each pair")
     if np.unique([state, action], axis=1).shape[1] < len(state):
         raise ModelError("s_indices and a_indices list a pair twice")
+    check_structure(Q)
     entries: Any = sparse.coo_array(Q)
     # An entry of 0 for every pair lets a row of zeros be reported, where it would pass for a missing action.
     pair = np.append(entries.row, np.arange(len(R)))

@@ -56,13 +56,16 @@ class MDP(Displayed):
         sink: bool = False,
         grid: Any = None,
     ) -> None:
+        incomplete = terminal is not None or available is not None
+        if hasattr(P, "tocsr") and (incomplete or P.format != "csr" or P.dtype != float):
+            validation.check_structure(P)  # otherwise the one pass over P does it, before anything else reads P
         self.P, self.R, self.gamma = _arrays(P, R, gamma)
         validation.check_shapes(self.P, self.R, self.gamma)
         validation.check_discount(self.gamma)
         if labels:
             labels.check(self.states, self.actions)
             self.labels = labels
-        if terminal is not None or available is not None:
+        if incomplete:
             self.P, self.R, self.available = completion.completed(self.P, self.R, terminal, available, self.labels)
         validation.check_rewards(self.R, self._place)
         self.P, self.defect, note = validation.stochastic(self.P, self._place)
@@ -149,6 +152,8 @@ class MDP(Displayed):
         """One model of a batch, or several."""
         if not self.is_batch:
             raise TypeError("only a batch of models can be indexed")
+        if isinstance(index, tuple) or index is None or np.ndim(index) > 1:
+            raise TypeError("a batch takes one index, which picks whole models")
         gamma = self.gamma[index, ...] if self.gamma.ndim else self.gamma
         return self.replace(P=self.P[index], R=self.R[index], gamma=gamma, defect=self.defect)
 

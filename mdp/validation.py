@@ -1,5 +1,6 @@
 """Checks that arrays describe an MDP. Errors name the state and the action."""
 
+import copy
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -27,6 +28,15 @@ def check_shapes(P: Any, R: Array, gamma: Array) -> None:
         )
     if gamma.shape not in ((), R.shape[:-2]):
         raise ModelError(f"gamma must be one number, or one for each model of a batch, not of shape {gamma.shape}")
+
+
+def check_structure(*matrices: Any) -> None:
+    """scipy trusts a compressed matrix's indices when it converts one, and would read outside its arrays."""
+    for matrix in (each for each in matrices if hasattr(each, "check_format")):
+        try:
+            copy.copy(matrix).check_format(full_check=True)
+        except ValueError as error:
+            raise ModelError(f"a sparse matrix is malformed: {error}") from error
 
 
 def check_discount(gamma: Array) -> None:

@@ -138,6 +138,8 @@ def discounted_floats(mdp: MDP) -> MDP:
         raise InputError("the rewards are too large for floating point; scale them down or solve exactly")
     if 1 - _largest_discount(mdp) <= 4 * row_width(mdp.P) * EPSILON + (mdp.defect or 0):
         raise InputError("the discount is too close to 1 for floating point; solve exactly")
+    if mdp.R.dtype != float:  # a kernel's tables take the type of the rewards
+        mdp = mdp.replace(R=numbers.floats(mdp.R))
     if mdp.is_sparse or mdp.P.flags.c_contiguous:
         return mdp
     return mdp.replace(P=np.ascontiguousarray(mdp.P), defect=mdp.defect)

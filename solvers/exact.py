@@ -6,12 +6,12 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from ..mdp import MDP, InputError, numbers
+from ..mdp.model import MAX_EXACT_ENTRIES
 from ..mdp.numbers import Array
 from .chain_solver import policy_rows
 from .solution import Solution
 
 MAX_STATES = 1_000
-MAX_ENTRIES = 10_000_000
 _LARGEST_DISCOUNT = 1 - 1e-9  # that a proposal is made for
 _HOPELESS = fmpq(-(10**12))  # a disadvantage, relative to the best advantage, that no such horizon can make up
 
@@ -22,10 +22,10 @@ def exact_policy_iteration(mdp: MDP, propose: Proposer) -> Solution:
     """The values are fractions, and the policy takes the lowest of the optimal actions."""
     if np.any(mdp.gamma >= 1):
         raise InputError("this method needs a discount gamma below 1")
-    if mdp.states > MAX_STATES or mdp.states**2 * mdp.actions > MAX_ENTRIES:
+    if mdp.states > MAX_STATES or mdp.states**2 * mdp.actions > MAX_EXACT_ENTRIES:
         raise InputError(
-            f"exact solving is limited to {MAX_STATES:,} states and to S·A·S ≤ {MAX_ENTRIES:,}, and this model has "
-            f"{mdp.states:,} states and {mdp.actions:,} actions; solve it in floats, which gives an error bound"
+            f"exact solving is limited to {MAX_STATES:,} states and to S·A·S ≤ {MAX_EXACT_ENTRIES:,}, and this model "
+            f"has {mdp.states:,} states and {mdp.actions:,} actions; solve it in floats, which gives an error bound"
         )
     mdp = mdp.to_exact()
     if mdp.is_batch:

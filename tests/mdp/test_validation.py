@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from bellmark.mdp import MDP, ModelError, random_mdp, row_scan, validation
+from bellmark.mdp import MDP, ModelError, from_arrays, random_mdp, row_scan, validation
 
 
 @pytest.fixture(params=[False, True], ids=["plain", "compiled"], autouse=True)
@@ -104,3 +104,23 @@ def test_the_scan_misses_no_row_and_no_column(rows):
         assert row_scan.defect(P) == pytest.approx(1e-9, rel=1e-6)
         P[place[0]], P[place], P[place[0], place[1] - 1] = 0, -1e-300, 1
         assert row_scan.defect(P) == np.inf
+
+
+@pytest.mark.parametrize(
+    ("form", "kind", "traits"), [("csc", float, {}), ("csr", np.float32, {}), ("csr", float, {"terminal": [0]})]
+)
+@pytest.mark.parametrize("part", ["indices", "indptr"])
+def test_a_malformed_sparse_matrix_is_refused_before_it_is_converted(form, kind, traits, part):
+    P = sparse.eye_array(50, dtype=kind, format=form)
+    getattr(P, part)[20] = 2**30
+    for build in (MDP, from_arrays):
+        with pytest.raises(ModelError, match="malformed"):
+            build(P, np.zeros((50, 1)), 0.9, **traits)
+
+
+def test_a_batch_is_indexed_by_whole_models_only():
+    batch = random_mdp(batch=4)
+    assert batch[[0, 2]].R.shape == batch[:2].R.shape == (2, 5, 2)
+    for index in (np.s_[:, :2], None, np.array([[0, 1]])):
+        with pytest.raises(TypeError):
+            batch[index]

@@ -157,3 +157,11 @@ def test_ties_on_a_slow_chain_leave_the_bound_near_rounding(method, states, acti
 def test_such_ties_are_settled_in_each_model_of_a_batch():
     grids, rewards = random_mdp("grid", 20, 3, batch=25), np.random.default_rng(0).random((25, 1, 1))
     assert solve(MDP(grids.P, rewards + 0 * grids.R, 1 - 1e-6)).error_bound < 1e-2
+
+
+@pytest.mark.parametrize("kind", [int, np.float32])
+def test_rewards_of_another_type_do_not_reach_a_kernel(kind):
+    mdp = random_mdp("dirichlet", 20, 3, 0.99)
+    rewards = (10 * mdp.R).astype(kind)
+    found = solve(mdp.replace(R=rewards), method="lazy-policy-iteration")
+    assert abs(found.values - operators.optimal_values(MDP(mdp.P, rewards, 0.99))).max() <= found.error_bound + 1e-10
