@@ -1,6 +1,6 @@
 """One claim or result, with everything that is known of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 from ..experiments.results import ClaimResult, Result
 from ..theory import Claim, Statement
@@ -14,27 +14,46 @@ from .proofs import is_built_in
 
 def result_card(result: Result) -> Card:
     setter = typesetter(result.parsed)
-    blocks = statement_blocks(result.parsed, setter) + verdict_blocks(result, setter) + decisive_blocks(result, setter)
+    blocks = statement_blocks(result.parsed, setter, result.models)
+    blocks += verdict_blocks(result, setter) + decisive_blocks(result, setter)
     return Card("Statement", blocks, badge=badge(result.verdict))
 
 
 def unchecked_card(claim: Claim, *, brief: bool = False) -> Card:
-    blocks = statement_blocks(claim.statement, typesetter(claim.statement))
+    blocks = statement_blocks(claim.statement, typesetter(claim.statement), _case_names(claim))
     blocks = blocks if brief else _description(claim, blocks) + _source(claim)
     return Card(claim.title, blocks, anchor=claim.id, badge=None if claim.expected else Badge("erratum"))
 
 
 def claim_card(
-    claim: ClaimResult, others: Mapping[str, ClaimResult], *, proof_apart: bool = False, brief: bool = False
+    claim: ClaimResult,
+    others: Mapping[str, ClaimResult],
+    *,
+    proof_apart: bool = False,
+    brief: bool = False,
+    stated: Set[str] = frozenset(),
 ) -> Card:
-    """`others` are claims of the same document, by id. A `brief` card has only what decides the verdict."""
+    """`others` are claims of the same document, by id, and `stated` the ids of those that its proof may link to.
+
+    A `brief` card has only what decides the verdict.
+    """
     setter = typesetter(claim.parsed)
-    blocks = _description(claim, statement_blocks(claim.parsed, setter)) + _surprise(claim)
-    blocks += verdict_blocks(claim, setter) + decisive_blocks(claim, setter, proof_apart)
+    blocks = _description(claim, statement_blocks(claim.parsed, setter, _cases_of(claim))) + _surprise(claim)
+    blocks += verdict_blocks(claim, setter) + decisive_blocks(claim, setter, proof_apart, stated)
     if not brief:
         blocks += [Row([chart_picture(chart) for chart in claim.charts])] if claim.charts else []
         blocks += power_blocks(claim, setter) + _correction(claim, others) + _source(claim, _corrects(claim, others))
     return Card(claim.title, blocks, anchor=claim.id, badge=badge(claim.verdict))
+
+
+def _case_names(claim: Claim) -> list[str]:
+    return [case.name for case in claim.cases() if case.name] if claim.cases else []
+
+
+def _cases_of(claim: ClaimResult) -> list[str]:
+    """A claim about an example of its own is not tried on a user's models, so its result names no case."""
+    is_untried = claim.verdict == "not-applicable" and not claim.models and is_built_in(claim)
+    return _case_names(catalogue()[claim.id]) if is_untried and claim.id in catalogue() else claim.models
 
 
 def _description(claim: Claim | ClaimResult, statement: list[Block]) -> list[Block]:
@@ -49,21 +68,21 @@ def _surprise(claim: ClaimResult) -> list[Block]:
     return [Paragraph("This statement is false in general, but happens to hold on the given models.")] * holds
 
 
-def correction_of(claim: ClaimResult, others: Mapping[str, ClaimResult]) -> tuple[Text, Statement | None]:
-    """The name and the statement of the claim that mends an erratum, as far as they are known."""
+def correction_of(claim: ClaimResult, others: Mapping[str, ClaimResult]) -> tuple[Text, Statement | None, list[str]]:
+    """The name, the statement and the cases of the claim that mends an erratum, as far as they are known."""
     if mended := others.get(claim.correction):
-        return Link(mended.title, mended.id, with_page=True), mended.parsed
+        return Link(mended.title, mended.id, with_page=True), mended.parsed, _cases_of(mended)
     if is_built_in(claim) and (unchecked := catalogue().get(claim.correction)):
-        return f"{unchecked.title} (not checked in this run)", unchecked.statement
-    return claim.correction, None
+        return f"{unchecked.title} (not checked in this run)", unchecked.statement, _case_names(unchecked)
+    return claim.correction, None, []
 
 
 def _correction(claim: ClaimResult, others: Mapping[str, ClaimResult]) -> list[Block]:
     if not claim.correction:
         return []
-    name, statement = correction_of(claim, others)
+    name, statement, cases = correction_of(claim, others)
     verdict = [" ", badge(mended.verdict)] if (mended := others.get(claim.correction)) else ""
-    stated = statement_blocks(statement, typesetter(statement)) if statement else []
+    stated = statement_blocks(statement, typesetter(statement), cases) if statement else []
     return [Paragraph([Strong("Correction. "), name, verdict]), *stated]
 
 

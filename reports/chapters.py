@@ -8,13 +8,17 @@ from typing import NamedTuple
 
 from ..experiments.results import ClaimResult
 from ..experiments.workers import workers
+from ..mdp import numbers
+from ..mdp.examples import robot
 from ..theory.catalogue import CHAPTERS
+from ..theory.claims.robot import TOPIC as WORKED_EXAMPLE
 from .cards import claim_card, correction_of
 from .dependencies import Support, support_of
 from .document import Block, Card, Details, Math, Paragraph, Section, Text
 from .formulas import sides_of
 from .notation import notation_tables, symbols_in
-from .proofs import explanation_of, terms_of
+from .proofs import explanation_of, is_built_in, terms_of, unstated_lemmas
+from .state_diagram import state_diagram
 
 FEW = 3  # claims, whose proofs can stand in full beside them
 SHORT = 30  # claims, which need no page for each chapter, and only one table of notation
@@ -27,6 +31,8 @@ _INTRODUCTIONS: dict[str, Text] = {
         Math("J_sigma (theta) = bb(E) [F(theta + sigma epsilon)]"),
         ", for a Gaussian direction and the test function ",
         Math("F(x) = c + g^top x + 1/2 x^top B x + a^top x^3 + b^top abs(x)"),
+        ". A case such as “a quadratic” is one such function at one point, with ",
+        Math("sigma = 1 slash 2"),
         ".",
     ],
     "solvers": "These claims check the program, not the theory. What a solver returns in floats is read as exact "
@@ -53,6 +59,7 @@ class _Task(NamedTuple):
     related: dict[str, ClaimResult]
     proof_apart: bool
     brief: bool
+    stated: frozenset[str]
 
 
 class _Entry(NamedTuple):
@@ -83,8 +90,9 @@ def chapters_of(claims: Sequence[ClaimResult], jobs: int = 1) -> Chapters:
     members = by_chapter(claims)
     appendices = [] if all(map(is_machinery, members)) else list(filter(is_machinery, members))
     members |= {name: _without_repeats(members[name]) for name in appendices}
+    stated = frozenset(claim.id for claim in claims) - {claim.id for claim in claims if not is_built_in(claim)}
     tasks = [
-        _Task(claim, _related(claim, claims), len(claims) > FEW, name in appendices)
+        _Task(claim, _related(claim, claims), len(claims) > FEW, name in appendices, stated)
         for name in members
         for claim in members[name]
     ]
@@ -121,8 +129,9 @@ def _related(claim: ClaimResult, claims: Sequence[ClaimResult]) -> dict[str, Cla
 
 def _entry(task: _Task) -> _Entry:
     claim, proof = task.claim, explanation_of(task.claim)
-    card = claim_card(claim, task.related, proof_apart=task.proof_apart, brief=task.brief)
-    statements = filter(None, [claim.parsed, correction_of(claim, task.related)[1]])
+    card = claim_card(claim, task.related, proof_apart=task.proof_apart, brief=task.brief, stated=task.stated)
+    lemmas = unstated_lemmas(proof, task.stated) if proof else {}
+    statements = filter(None, [claim.parsed, correction_of(claim, task.related)[1], *lemmas])
     terms = sides_of(link for each in statements for link in each.links + each.assumptions)
     terms += [term for link in (proof.links if proof else ()) for term in terms_of(link)]
     symbols = symbols_in(terms).union(claim.parsed.inputs, claim.parsed.axes)
@@ -148,12 +157,19 @@ def _defined_at(place: Place, homes: dict[str, Place]) -> list[Block]:
     return [Details(title, tables, open=True)] if tables else []
 
 
+def _robot_blocks() -> list[Block]:
+    story = "The robot is fallen, upright or moving. It may go slowly, or go fast for more reward and risk a fall."
+    mdp = robot()
+    return [Paragraph(story), state_diagram(numbers.each(str, mdp.P), numbers.each(str, mdp.R), mdp.labels).picture]
+
+
 def _topics(entries: Sequence[_Entry], homes: dict[str, Place]) -> list[Block]:
     """A chapter's only topic needs no heading."""
     blocks: list[Block] = []
     for place, group in groupby(entries, key=lambda entry: entry.place):
         grouped = list(group)
-        inner = _defined_at(place, homes) + [entry.card for entry in grouped]
+        example = _robot_blocks() if place[1] == WORKED_EXAMPLE else []
+        inner = example + _defined_at(place, homes) + [entry.card for entry in grouped]
         has_heading = place[1] and len(grouped) < len(entries)
         blocks += [Section(place[1], inner, anchor=f"topic:{grouped[0].claim_id}")] if has_heading else inner
     return blocks

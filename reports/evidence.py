@@ -1,5 +1,6 @@
 """What stands behind a verdict: the search, the test, the counterexample, the proof, and the power of the check."""
 
+from collections.abc import Set
 from decimal import ROUND_FLOOR, Decimal
 
 from ..experiments.results import Dropped, MeanTest, Power, Result, Tightest
@@ -12,6 +13,7 @@ from .instances import counterexample_blocks, instance_blocks
 from .proofs import explanation_of, proof_blocks
 
 _LEAST_SHARE = 1e-4  # of its bound, below which an instance says nothing about tightness
+_UNDEFINED = "a side is undefined wherever the assumption fails"
 
 
 def badge(verdict: str) -> Badge:
@@ -20,7 +22,7 @@ def badge(verdict: str) -> Badge:
 
 def verdict_blocks(result: Result, setter: Typesetter) -> list[Block]:
     """The verdict in a sentence or two, and for a chain the verdict on each link."""
-    blocks: list[Block] = [Paragraph([_finding(result, setter), _cases(result)])]
+    blocks: list[Block] = [Paragraph(_finding(result, setter))]
     links = result.parsed.links
     judged = enumerate(zip(links, result.links, strict=False), 1)
     steps = [Step(f"{i}.", formula([link], setter), badge(each.verdict)) for i, (link, each) in judged]
@@ -32,13 +34,15 @@ def verdict_blocks(result: Result, setter: Typesetter) -> list[Block]:
     return blocks + [Paragraph(note, "small") for note in result.notes]
 
 
-def decisive_blocks(result: Result, setter: Typesetter, proof_apart: bool = False) -> list[Block]:
-    """The counterexample and the proof. A chain may have both."""
+def decisive_blocks(
+    result: Result, setter: Typesetter, proof_apart: bool = False, stated: Set[str] = frozenset()
+) -> list[Block]:
+    """The counterexample and the proof. A chain may have both. `stated` are the lemmas that it can link to."""
     blocks: list[Block] = []
     if result.witness:
         blocks.append(Details("Counterexample", counterexample_blocks(result, result.parsed, setter), open=True))
     if explanation := explanation_of(result):
-        proof = proof_blocks(result, explanation, setter, abridged=proof_apart)
+        proof = proof_blocks(result, explanation, setter, proof_apart, stated)
         title = "Proof" if result.proof else "Proof of the links that are proved"
         apart = Appendix(title, proof, collection="Proofs", reminder=statement_blocks(result.parsed, setter))
         blocks.append(apart if proof_apart else Details(title, proof, open=True))
@@ -79,6 +83,8 @@ def _without(result: Result, dropped: Dropped, setter: Typesetter) -> Block:
     if outcome.test:
         passed = f" it still passes a statistical test on {counted(outcome.test.samples, 'sample')}."
         return Paragraph(["Without ", assumption, passed], "small")
+    if outcome.reason == _UNDEFINED:
+        return Paragraph(["Without ", assumption, " a side is undefined."], "small")
     finding = f" no counterexample was found in {counted(outcome.instances, 'instance')}."
     return Paragraph(["Without ", assumption, finding if outcome.instances else " there was nothing to try."], "small")
 
@@ -96,11 +102,8 @@ def _finding(result: Result, setter: Typesetter) -> Text:
     ratio = result.closest or 0
     closest = f"; the closest came to {_percent(ratio)} of the bound" if ratio > 0 else ""
     opening = [Strong("Proved,"), " and no"] if result.verdict == "proved" else [verdict, "No"]
-    return [opening, f" counterexample in {counted(result.instances, 'instance')}{closest}."]
-
-
-def _cases(result: Result) -> str:
-    return f" Tried on: {'; '.join(dict.fromkeys(result.models))}." if result.models else ""
+    general = " The proof holds in every other case too." * (result.verdict == "proved" and bool(result.models))
+    return [opening, f" counterexample in {counted(result.instances, 'instance')}{closest}.", general]
 
 
 def _evidence_of_test(result: Result, setter: Typesetter) -> Text:
@@ -110,12 +113,12 @@ def _evidence_of_test(result: Result, setter: Typesetter) -> Text:
 
 def _tested(test: MeanTest, rejected: bool, setter: Typesetter) -> Text:
     level, deviation, detectable = (decimal(x, setter) for x in (test.level, test.deviation, test.detectable))
+    passed = ["at most ", deviation, ". Even in its least sensitive case it would detect one of ", detectable, ". "]
     return [
         f"A statistical test on {counted(test.samples, 'sample')} at level ",
         level,
         " found a deviation of ",
-        deviation,
-        ", which chance cannot explain. " if rejected else [", and would detect one of ", detectable, ". "],
+        [deviation, ", which chance cannot explain. "] if rejected else passed,
         f"Method: {test.method.rstrip('.')}.",
     ]
 

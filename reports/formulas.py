@@ -9,7 +9,7 @@ from ..mdp import numbers
 from ..theory import Statement
 from ..theory.language.terms import Comparison, Notation, Term
 from ..theory.language.typesetting import Dialect, Typesetter
-from .document import Block, Formula, Math, Paragraph, Text, joined
+from .document import Block, Formula, Math, Paragraph, Strong, Text, joined
 
 ROUNDED = "≈"
 
@@ -32,10 +32,14 @@ def formula(links: Sequence[Comparison], setter: Typesetter) -> Formula:
     return Formula(setter.sides(links))
 
 
-def statement_blocks(statement: Statement, setter: Typesetter) -> list[Block]:
-    """If the assumptions, then the statement, where the abbreviations."""
+def statement_blocks(statement: Statement, setter: Typesetter, cases: Sequence[str] = ()) -> list[Block]:
+    """In the named `cases`, if the assumptions, then the statement, where the abbreviations."""
     conditions = [formula(chain, setter) for chain in statement.conditions]
-    blocks: list[Block] = [Paragraph(["If ", listed(conditions), ", then"])] if conditions else []
+    hypotheses: list[Text] = ["If ", listed(conditions), ", then"] if conditions else []
+    if names := list(dict.fromkeys(cases)):
+        supposed = Strong("Suppose one of these cases: " if len(names) > 1 else "Suppose this case: ")
+        hypotheses = [supposed, "; ".join(names), ". ", hypotheses or "Then"]
+    blocks: list[Block] = [Paragraph(hypotheses)] if hypotheses else []
     blocks.append(Paragraph(formula(statement.links, setter), "centred"))
     return blocks + definitions(setter.used(sides_of(statement.links + statement.assumptions)), setter)
 

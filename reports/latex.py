@@ -29,7 +29,7 @@ def to_latex(result: Result) -> str:
     """The statement and its verdict, with the counterexample or the proof."""
     statement = result.parsed
     setter = typesetter(statement, "latex")
-    claim = Details("Claim", statement_blocks(statement, setter))
+    claim = Details("Claim", statement_blocks(statement, setter, result.models))
     body = _blocks([claim, *verdict_blocks(result, setter), *decisive_blocks(result, setter)])
     return f"{{\\sloppy \\parindent=0pt \\parskip=\\smallskipamount \\allowdisplaybreaks\n{body}\n\\par}}\n"
 

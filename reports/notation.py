@@ -45,8 +45,8 @@ def conventions(symbols: Set[str]) -> Bullets:
         [
             "An MDP has ", Math("S"), " states, ", Math("A"), " actions, transition probabilities ",
             Math("P(s' | s, a)"), ", real expected rewards ", Math("R(s, a)"), " and a discount ",
-            Math("0 <= gamma < 1"), ". A claim is about every such MDP and all values of its variables, unless it says "
-            "otherwise.",
+            Math("0 <= gamma < 1"), ". A claim is about every such MDP and all values of its variables, unless it "
+            "supposes certain cases. Then it says nothing of any others.",
         ],
         [
             "Values are not normalised: ", Math(r"V^pi (s) = bb(E) \[sum_t gamma^t r_t | s_0 = s\]"),

@@ -1,20 +1,22 @@
 """A proof for a student: the facts that it uses, then each chain of inequalities with its reasons."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Set
 from dataclasses import replace
 from functools import lru_cache
 
 from ..experiments.results import ClaimResult, Result
 from ..mdp import InputError
 from ..theory import Statement
-from ..theory.language.terms import Term
+from ..theory.language.terms import Notation, Term
 from ..theory.language.typesetting import Typesetter
 from ..theory.prover import Derivation, Explanation, Fact, LinkExplanation, ProofError, explain
-from .document import Block, Formula, Link, Paragraph, Step, Steps, Text
-from .formulas import definitions, formula, listed, sentence, sides_of
+from .document import Block, Formula, Link, Paragraph, Step, Steps, Strong, Text
+from .formulas import definitions, formula, listed, sentence, sides_of, statement_blocks, typesetter
 
 _MOST_LINES = 60  # of one link, in a proof that is abridged
+_SINCE = Notation('quad "since" med $x', r"\quad\text{since}\ $x")
+_AND = Notation('med "and" med $x', r"\ \text{and}\ $x")
 
 
 def explanation_of(result: Result) -> Explanation | None:
@@ -36,40 +38,75 @@ def is_built_in(result: Result) -> bool:
     return isinstance(result, ClaimResult) and bool(result.chapter)
 
 
-def proof_blocks(result: Result, explanation: Explanation, setter: Typesetter, abridged: bool) -> list[Block]:
+def proof_blocks(
+    result: Result, explanation: Explanation, setter: Typesetter, abridged: bool, stated: Set[str]
+) -> list[Block]:
+    """`stated` are the ids of the lemmas to which the proof can link. It states any others itself."""
     statement = result.parsed
     is_chain, defined = len(statement.links) > 1, setter.used(sides_of(statement.links + statement.assumptions))
     blocks: list[Block] = []
-    for whole in explanation.links:
-        lines = sum(len(derivation.lines) for derivation in whole.derivations)
-        link = replace(whole, derivations=()) if abridged and lines > _MOST_LINES else whole
-        fitted = setter.fitted(terms_of(link))
+    for link in explanation.links:
         method = link.method + ", from these facts" * bool(link.facts)
         blocks.append(Paragraph(f"Link {link.link + 1}. " * is_chain + sentence(method)))
-        facts = [
-            Step(f"({i})", formula([fact.instance], fitted), _source(fact, is_built_in(result)))
-            for i, fact in enumerate(link.facts, 1)
-        ]
-        blocks += [Steps(facts)] if facts else []
-        blocks += [block for derivation in link.derivations for block in _derivation(derivation, fitted)]
-        if facts and not link.derivations:
+        lines = sum(len(derivation.lines) for derivation in link.derivations)
+        told = replace(link, derivations=()) if abridged and lines > _MOST_LINES else link
+        blocks += _argument(told, setter.fitted(terms_of(told)), set(defined), stated)
+        if link.facts and not told.derivations:
             untold = (
                 f"A report on this claim alone shows the {lines} steps" if lines else "The saved proof has the steps"
             )
             blocks.append(Paragraph(f"{untold} that combine them."))
-        blocks += definitions([name for name in fitted.used(terms_of(link)) if name not in defined], fitted)
+    for rule, title in unstated_lemmas(explanation, stated).items():
+        heading = Paragraph([Strong("Lemma. "), sentence(title), " Its own proof is saved with this one."])
+        blocks += [heading, *statement_blocks(rule, typesetter(rule))]
     return blocks
 
 
-def terms_of(link: LinkExplanation) -> Iterator[Term]:
-    yield from sides_of(fact.instance for fact in link.facts)
-    for derivation in link.derivations:
-        yield from (derivation.start, *sides_of(derivation.case), *(line.term for line in derivation.lines))
+def unstated_lemmas(explanation: Explanation, stated: Set[str]) -> dict[Statement, str]:
+    """The lemmas that a proof cites and cannot link to, with their titles."""
+    lemmas = (fact for link in explanation.links for fact in link.facts if fact.kind == "lemma")
+    return {fact.rule: fact.title for fact in lemmas if fact.rule and fact.id not in stated}
 
 
-def _source(fact: Fact, links_lemmas: bool) -> Text:
-    title = Link(fact.title, fact.id) if links_lemmas or fact.kind == "axiom" else fact.title
-    return [f"{fact.kind}: ", title] if fact.id else title
+def _argument(link: LinkExplanation, setter: Typesetter, defined: set[str], stated: Set[str]) -> list[Block]:
+    """The facts, then each derivation. A name is defined under the first of these to show it."""
+    facts = [Step(f"({i})", _fact(fact, setter), _source(fact, stated)) for i, fact in enumerate(link.facts, 1)]
+    parts: list[tuple[list[Block], list[Term]]] = [([Steps(facts)], _terms_of_facts(link))] if facts else []
+    parts += [(_derivation(each, setter), _terms_of_derivation(each)) for each in link.derivations]
+    blocks: list[Block] = []
+    for shown, terms in parts:
+        new = [name for name in setter.used(terms) if name not in defined]
+        blocks += shown + definitions(new, setter)
+        defined = defined.union(new)
+    return blocks
+
+
+def terms_of(link: LinkExplanation) -> list[Term]:
+    return _terms_of_facts(link) + [term for each in link.derivations for term in _terms_of_derivation(each)]
+
+
+def _terms_of_facts(link: LinkExplanation) -> list[Term]:
+    return sides_of(each for fact in link.facts for each in (fact.instance, *fact.premises))
+
+
+def _terms_of_derivation(derivation: Derivation) -> list[Term]:
+    return [derivation.start, *sides_of(derivation.case), *(line.term for line in derivation.lines)]
+
+
+def _fact(fact: Fact, setter: Typesetter) -> Formula:
+    sides = setter.sides([fact.instance])
+    for position, premise in enumerate(fact.premises):
+        (first, *rest), right = setter.sides([premise])
+        sides += [[setter.fill(_AND if position else _SINCE, x=first), *rest], right]
+    return Formula(sides)
+
+
+def _source(fact: Fact, stated: Set[str]) -> Text:
+    if fact.kind == "axiom":
+        return ["axiom: ", Link(fact.title, fact.id)]
+    if fact.kind == "lemma":
+        return ["lemma: ", Link(fact.title, fact.id, with_page=True) if fact.id in stated else f"{fact.title} (below)"]
+    return fact.title
 
 
 def _derivation(derivation: Derivation, setter: Typesetter) -> list[Block]:

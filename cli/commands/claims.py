@@ -5,7 +5,19 @@ from typer import Argument
 from .. import options
 from ..output import print_json, print_table, say
 
-_SHOWN = ("title", "statement", "assume", "let", "expected", "correction", "in_full", "meaning", "source", "chapter")
+_SHOWN = (
+    "title",
+    "statement",
+    "cases",
+    "assume",
+    "let",
+    "expected",
+    "correction",
+    "in_full",
+    "meaning",
+    "source",
+    "chapter",
+)
 
 
 def command(
@@ -28,6 +40,7 @@ def command(
 
 def _entry(claim: Any) -> dict[str, Any]:
     own = {"statement": claim.text, "assume": list(claim.assume), "let": dict(claim.let)}
+    own["cases"] = list(dict.fromkeys(case.name for case in claim.cases())) if claim.cases else []
     own["expected"] = "true" if claim.expected else "false"
     return {name: own[name] if name in own else getattr(claim, name) for name in ("id", *_SHOWN)}
 
@@ -36,4 +49,5 @@ def _show(entry: dict[str, Any]) -> None:
     lines = entry | {"let": [f"{name} = {body}" for name, body in entry["let"].items()]}
     for name in _SHOWN:
         for line in filter(None, lines[name] if isinstance(lines[name], list) else [lines[name]]):
-            say(f"{name.replace('_', ' '):<11}{line}")
+            label = "only for" if name == "cases" else name.replace("_", " ")
+            say(f"{label:<11}{line}")

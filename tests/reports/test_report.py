@@ -7,12 +7,14 @@ from dataclasses import replace
 
 import pytest
 
-from bellmark.experiments import check
+from bellmark.experiments import check, decide
 from bellmark.experiments.results import ClaimResult, MeanTest, Power, Run, read_run, statement_fields
 from bellmark.mdp import InputError
 from bellmark.reports import fonts, proofs
-from bellmark.reports.cards import claim_card
+from bellmark.reports.cards import claim_card, result_card, unchecked_card
+from bellmark.reports.chapters import chapters_of
 from bellmark.reports.document import Card, Code, Document, Formula, Listing, Paragraph, Step, Steps, Table
+from bellmark.reports.latex import to_latex
 from bellmark.reports.plain import nodes, plain
 from bellmark.reports.printing import write_pdf
 from bellmark.reports.report import FILES, report_document, write_report
@@ -111,11 +113,49 @@ def test_a_long_proof_is_abridged_only_where_it_stands_apart(claims, monkeypatch
 
 
 def test_a_lemma_is_not_mistaken_for_a_users_claim_of_the_same_id(claims):
-    def linked_lemmas(claim):
-        return [link for link in nodes(plain(claim_card(claim, {})), "Link") if "axiom-" not in link["anchor"]]
+    theorem = replace(claims["residual-bound"], charts=[])
+    (lemma, *_) = proofs.explanation_of(theorem).claims
 
-    built_in = replace(claims["residual-bound"], charts=[])
-    assert linked_lemmas(built_in) and not linked_lemmas(replace(built_in, chapter=""))
+    def is_linked(chapter):
+        other = replace(claims["bellman-monotone"], id=lemma, chapter=chapter)
+        card = next(card for card in nodes(plain(chapters_of([theorem, other]).sections), "Card"))
+        return lemma in [link["anchor"] for link in nodes(card, "Link")]
+
+    assert is_linked("lemmas") and not is_linked("")
+
+
+def test_a_proof_states_its_premises_and_the_lemmas_that_it_cannot_link_to():
+    result = decide("log(alpha) <= log(alpha + 1)")
+    card = result_card(result)
+    assert "lemma: The logarithm keeps order (below)" in words_of(card)
+    assert {"q <= tilde(q)", "ln (q) <= ln (tilde(q))"} <= set(formulas_of(card))
+    assert any('"since" med alpha <= alpha + 1' in each for each in formulas_of(card))
+    assert r"\text{since}" in to_latex(result)
+
+
+def test_the_cases_of_a_claim_are_its_first_hypothesis():
+    (own,), (untried,) = (check("robot-bias", mdp=mdp).claims for mdp in (None, "walker"))
+    assert untried.verdict == "not-applicable"
+    for card in claim_card(own, {}), claim_card(untried, {}), unchecked_card(catalogue()["robot-bias"]):
+        assert words_of(card.blocks[0]).startswith("Suppose this case: the robot, with v = (−3, 0, 0). Then")
+    diagram = next(nodes(plain(chapters_of([own]).sections), "Picture"))["svg"]
+    assert ">fallen<" in diagram and "r = 7/5" in diagram
+
+
+def test_the_models_of_a_user_are_a_hypothesis(claims):
+    confined = replace(claims["bellman-monotone"], models=["a.txt", "b.txt"])
+    assert words_of(claim_card(confined, {}).blocks[0]).startswith("Suppose one of these cases: a.txt; b.txt. If ")
+    assert "a.txt; b.txt" in to_latex(confined)
+    assert words_of(claim_card(claims["bellman-monotone"], {}).blocks[0]).startswith("If ")
+
+
+def test_an_assumption_may_be_what_keeps_a_side_defined(claims):
+    claim = claims["bellman-monotone"]
+    (dropped,) = claim.power.without
+    reason = "a side is undefined wherever the assumption fails"
+    undefined = replace(dropped.result, verdict="not-applicable", reason=reason, witness=None, instances=0)
+    card = claim_card(replace(claim, power=Power(None, [replace(dropped, result=undefined)])), {})
+    assert " a side is undefined." in words_of(card) and "nothing to try" not in words_of(card)
 
 
 def test_claims_with_one_id_are_all_shown(run, tmp_path):
@@ -222,6 +262,11 @@ def test_a_statistical_claim_without_an_assumption_gives_its_test(claims, verdic
     tested = replace(dropped.result, verdict=verdict, test=MeanTest(1e-9, 777, 0.5, 0.25, "Bernstein"), witness=None)
     shown = words_of(claim_card(replace(claim, power=Power(None, [replace(dropped, result=tested)])), {}))
     assert said in shown and "777 samples" in shown and "was found" not in shown
+
+
+def test_what_a_test_would_detect_is_that_of_its_least_sensitive_case(claims):
+    passed = replace(claims["bellman-monotone"], verdict="survived", test=MeanTest(1e-9, 777, 0.1, 0.25, "Bernstein"))
+    assert "in its least sensitive case it would detect" in words_of(claim_card(passed, {}))
 
 
 def test_the_notation_has_just_the_words_in_use(run):

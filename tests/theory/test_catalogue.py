@@ -4,6 +4,7 @@ import pytest
 
 from bellmark.mdp import InputError
 from bellmark.theory.catalogue import catalogue, select
+from bellmark.theory.language.vocabulary import words
 
 
 def test_errata_and_only_they_are_expected_to_fail():
@@ -36,3 +37,14 @@ def test_every_row_of_the_outside_catalogue_is_there(shared):
 def test_an_unknown_claim_gets_a_suggestion():
     with pytest.raises(InputError, match="did you mean greedy-loss"):
         select(["gredy-loss"])
+
+
+def test_the_plot_of_bairds_example_shows_the_threshold():
+    (chart,) = catalogue()["off-policy-divergence"].charts(0)
+    growth = {series.label: max(series.y[-10:]) / max(series.y[:10]) for series in chart.series}
+    assert growth["γ = 0.9"] > 100 and 0.5 < growth["γ = 15/17"] < 2 and growth["γ = 0.87"] < 0.02
+
+
+def test_no_meaning_of_a_word_is_written_in_python():
+    for form in (form for forms in words().values() for form in forms):
+        assert not re.search(r"\*\*|\w\*\w\)|dot\(", form.meaning), form.signature

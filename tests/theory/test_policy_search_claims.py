@@ -12,6 +12,7 @@ from bellmark.theory import derivations
 from bellmark.theory.catalogue import catalogue, select
 from bellmark.theory.language import Instance, World, parse
 from bellmark.theory.language.parser import parse_term
+from bellmark.theory.language.truth import judge
 from bellmark.theory.words.evolution import hadamard_gram
 
 ERRATA = [claim.id for claim in select(["policy-search", "evolution"]) if not claim.expected]
@@ -66,6 +67,14 @@ def test_the_plotted_gain_meets_the_corrected_bound_and_breaks_the_printed_one()
     printed, corrected, gain = catalogue()["cpi-improvement-as-printed"].charts(0)[0].series
     assert gain.y == pytest.approx(corrected.y, abs=1e-5)
     assert (gain.x[20], gain.y[20], printed.y[20]) == pytest.approx((0.5, -35 / 22, 91 / 40), abs=1e-5)
+
+
+def test_the_conservative_step_is_refuted_through_the_denominator_alone():
+    """Under the erratum's assumption, the bound with the denominator and with no absolute value is true."""
+    printed, with_denominator = (catalogue()[f"cpi-{part}-as-printed"] for part in ("improvement", "proof"))
+    (refuted,) = check(printed.id).claims
+    witness, statement = refuted.witness, with_denominator.statement
+    assert refuted.verdict == "refuted" and not judge(statement, witness.instance(statement)).failure
 
 
 def test_the_plotted_errors_lie_near_their_predictions():

@@ -33,7 +33,11 @@ def function(name: str, count: int, dimension: int, **coefficients: Any) -> Case
     shapes = dict.fromkeys(("point", "f_slope", "f_cubic", "f_kink"), (dimension,))
     shapes |= {"f_constant": (), "f_noise": (), "f_curvature": (dimension, dimension)}
     values = {part: np.resize(coefficients.get(part, 0), shape).tolist() for part, shape in shapes.items()}
-    return Case(name, values=values | {"smoothing": 0.5}, sizes={"direction_count": count})
+    return Case(
+        f"{name} with d = {dimension}, N = {count}",
+        values=values | {"smoothing": 0.5},
+        sizes={"direction_count": count},
+    )
 
 
 def quadratic(count: int, dimension: int) -> Case:

@@ -17,6 +17,9 @@ from ..words.linear_td import td_matrix
 from ..words.td_moments import mean_squared_errors
 from ._baird import FEATURES, baird
 
+# How a reader writes each schedule.
+_WRITTEN = {"1/n**0.7": "1/n⁰·⁷", "1/n**0.85": "1/n⁰·⁸⁵", "1/(n + 1)**2": "1/(n + 1)²", "1/(1 + 0.1*n)": "1/(1 + n/10)"}
+
 
 def _line(label: str, x: Sequence[int] | Array, y: Array, role: Literal["measured", "bound"] = "measured") -> Series:
     return Series(label, shortened(x), shortened(y), role)
@@ -37,12 +40,12 @@ def step_sizes(seed: int) -> list[Chart]:
     for text in ("1/n", "1/n**0.7", "0.1", "1/(n + 1)**2"):
         steps = schedule(text).after(0, times[-1]).tolist()
         errors = np.array(list(accumulate(steps, lambda error, a: (1 - a) ** 2 * error + a * a, initial=4.0)))
-        series.append(_line(text, times, errors[times]))
+        series.append(_line(_WRITTEN.get(text, text), times, errors[times]))
     marks = checkpoints(3000, 8)[1:]
     runs = robbins_monro(
         lambda x, rng: rng.normal(size=x.shape) - x, 2, 3000, "1/n**0.7", seed, runs=400, history=marks
     )
-    series.append(_means("1/n**0.7, 400 runs", marks, runs.history**2))
+    series.append(_means(f"{_WRITTEN['1/n**0.7']}, 400 runs", marks, runs.history**2))
     caption = (
         "Step sizes compared, on a mean with unit variance and an initial error of 2. The constant step keeps its "
         "noise, and the summable one keeps half of its start."
@@ -86,21 +89,23 @@ def sandwich(seed: int) -> list[Chart]:
         _line("sandwich, on this path", times, np.array(radii)[times - 1], "bound"),
         _line("bound on the error, with probability 0.99", times, likely, "bound"),
     ]
-    caption = f"One run of synchronous Q-learning on the robot, with the steps {text}."
+    caption = f"One run of synchronous Q-learning on the robot, with the steps {_WRITTEN[text]}."
     return [Chart(caption, "sweeps", "sup norm", series, log_x=True, log_y=True)]
 
 
 def slowdown(seed: int) -> list[Chart]:
     times, series = np.array(checkpoints(10**6, 40)[1:]), []
     for text in ("1/n", "1/n**0.85", "1/(1 + 0.1*n)"):
-        series.append(_line(text, times, np.cumprod(1 - 0.1 * schedule(text).after(0, 10**6))[times - 1]))
+        series.append(
+            _line(_WRITTEN.get(text, text), times, np.cumprod(1 - 0.1 * schedule(text).after(0, 10**6))[times - 1])
+        )
     caption = "What is left of an offset in the initial table at γ = 0.9. All three schedules meet both conditions."
     return [Chart(caption, "sweeps", "share left", series, log_x=True, log_y=True)]
 
 
 def baird_divergence(seed: int) -> list[Chart]:
-    times, series, first = range(0, 4001, 80), [], np.array([1.0, 1, 1, 1, 1, 1, 10, 1])
-    for label, gamma in (("0.99", 0.99), ("0.9", 0.9), ("15/17", 15 / 17), ("0.85", 0.85)):
+    times, series, first = range(0, 40_001, 400), [], np.array([1.0, 1, 1, 1, 1, 1, 10, 1])
+    for label, gamma in (("0.91", 0.91), ("0.9", 0.9), ("15/17", 15 / 17), ("0.87", 0.87)):
         matrix = td_matrix(_batch(baird(gamma)), FEATURES[None], np.ones((1, 7, 1)), np.full((1, 7), 1 / 7))[0]
         paths = [np.linalg.matrix_power(np.eye(8) - 0.01 * matrix, time) @ first for time in times]
         series.append(_line(f"γ = {label}", times, np.linalg.norm(np.array(paths) @ FEATURES.T, axis=1)))

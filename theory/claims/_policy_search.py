@@ -37,16 +37,20 @@ def chain(length: int) -> MDP:
 
 
 def chains() -> list[Case]:
-    return [
-        Case(f"the chain of length {n} at γ = {gamma}", chain(n).with_discount(gamma), {"mu": [1] + [0] * (n + 1)})
-        for n, gamma in _CHAINS
-    ]
+    name = (
+        "the chain in which n steps forward in a row lead to a reward of 1 for ever and the other action ends all "
+        f"hope, with μ on its first state and (n, γ) one of {', '.join(f'({n}, {gamma})' for n, gamma in _CHAINS)}"
+    )
+    return [Case(name, chain(n).with_discount(gamma), {"mu": [1] + [0] * (n + 1)}) for n, gamma in _CHAINS]
 
 
 def fork() -> list[Case]:
-    """Two closed classes. From the first state, each action leads to its own with probability 1/2 in a step."""
+    name = (
+        "the fork, with any rewards and discount: each of two actions stays in the first state with probability 1/2, "
+        "and otherwise leads to an absorbing state of its own"
+    )
     P = [[["1/2", "1/2", 0], ["1/2", 0, "1/2"]], [[0, 1, 0]] * 2, [[0, 0, 1]] * 2]
-    return [Case("the fork", MDP(P, np.zeros((3, 2), dtype=int), "1/2"), free=("R", "gamma"))]
+    return [Case(name, MDP(P, np.zeros((3, 2), dtype=int), "1/2"), free=("R", "gamma"))]
 
 
 def mixing_chart(seed: int) -> list[Chart]:

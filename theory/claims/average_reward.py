@@ -11,7 +11,7 @@ _RESIDUAL = {"res": "backup(v) - v"}
 
 
 def _two_cycle() -> list[Case]:
-    return [Case("two states that alternate", MDP([[[0, 1]], [[1, 0]]], [["1"], ["0"]], 1))]
+    return [Case("two states that alternate, with the rewards 1 and 0", MDP([[[0, 1]], [[1, 0]]], [["1"], ["0"]], 1))]
 
 
 limiting_distribution = Theorem(

@@ -13,11 +13,13 @@ _GAIN = gain_of("mix(pi, pi2, alpha)")
 cpi_improvement_as_printed = Erratum(
     "The gain of a conservative step, as printed",
     f"{_GAIN} >= alpha*G/(1 - gamma) - 2*alpha**2*gamma*max(adv(pi, pi2))",
+    assume=["norm(adv(pi, pi2)) <= max(adv(pi, pi2))"],
     let=_ADVANTAGE,
     correction="cpi-improvement",
     charts=mixing_chart,
     meaning="The notes' A is G/(1 − γ). The statement drops the denominator (1 − γ)(1 − γ(1 − α)) that its own proof "
-    "arrives at.",
+    "arrives at. The notes do not make the assumption, which is here to rule out their other mistake, the missing "
+    "absolute value.",
     source=notes("Theorem 8.4"),
 )
 

@@ -28,7 +28,7 @@ solver_orthogonal_directions = Theorem(
 solver_evolution_strategy = Theorem(
     "The optimiser moves along the gradient",
     "evolution_move(f_slope) == f_slope",
-    cases=lambda: [Case("a plane", values={"f_slope": [2, -1, 1, 3, 0, -2, 1, 1]})],
+    cases=lambda: [Case("a plane with one fixed slope g", values={"f_slope": [2, -1, 1, 3, 0, -2, 1, 1]})],
     meaning="Over one long run with the default estimator and fresh directions in each step, the mean move is the "
     "step size times the gradient.",
     source=_SOURCE,
@@ -53,7 +53,7 @@ solver_structured_policy = Theorem(
     "A network of two Toeplitz layers",
     "norm(two_layers_output(layer_column, layer_row, point) - times(W, 1 - 2/(exp(2*times(W, point)) + 1))) <= 1e-9",
     let={"W": "toeplitz_matrix(layer_column, layer_row)"},
-    cases=lambda: [Case(f"dimension {size}", sizes={"dimension": size}) for size in (3, FFT_FROM)],
+    cases=lambda: [Case(f"d = {size}", sizes={"dimension": size}) for size in (3, FFT_FROM)],
     meaning="The network equals dense matrices with tanh between them, also where it is wide enough to multiply by "
     "the Fourier transform.",
     source=_SOURCE,

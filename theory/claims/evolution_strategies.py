@@ -57,7 +57,8 @@ def _saving_cases(estimator: str) -> list[Case]:
         "vanilla": [function("a raised plane", 2, 5, f_constant=1, f_slope=1)],  # shows directions that favour a sign
         "forward": [],
     }
-    return [*three_kinds(3, 3), *further[estimator], function("a line (only without N ≤ d)", 6, 1, f_slope=1)]
+    # The line breaks N ≤ d, and so shows that this is needed.
+    return [*three_kinds(3, 3), *further[estimator], function("a line", 6, 1, f_slope=1)]
 
 
 def _saving(estimator: str) -> Claim:

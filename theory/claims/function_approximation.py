@@ -9,10 +9,11 @@ CHAPTER, ORDER, TOPIC = "learning", 4, "Function approximation"
 
 projected_td = Theorem(
     "The fixed point of linear TD(λ)",
-    "(1 - kappa**2)*dot(D, (combination(basis, w) - V(pi))**2) <= dot(D, (projection(V(pi), basis, D) - V(pi))**2)",
+    "(1 - kappa**2)*dot(rho, (combination(basis, w) - V(pi))**2) <= "
+    "dot(rho, (projection(V(pi), basis, rho) - V(pi))**2)",
     let={
-        "D": "steady_state(pi)",
-        "w": "td_weights(basis, pi, D, decay)",
+        "rho": "steady_state(pi)",
+        "w": "td_weights(basis, pi, rho, decay)",
         "kappa": "gamma*(1 - decay)/(1 - gamma*decay)",
     },
     in_full="Let a policy's chain be irreducible and aperiodic, the features linearly independent, γ < 1, and the "
@@ -25,15 +26,15 @@ projected_td = Theorem(
 
 linear_td_rate = Theorem(
     "The rate of linear TD's mean path",
-    "sum((e + step*linear_td_drift(coefficients, basis, pi, D))**2) <= "
-    "sum(e**2) - (1 - gamma)*step*dot(D, combination(basis, e)**2)",
+    "sum((e + step*linear_td_drift(coefficients, basis, pi, rho))**2) <= "
+    "sum(e**2) - (1 - gamma)*step*dot(rho, combination(basis, e)**2)",
     let={
-        "D": "steady_state(pi)",
-        "e": "coefficients - td_weights(basis, pi, D, 0)",
+        "rho": "steady_state(pi)",
+        "e": "coefficients - td_weights(basis, pi, rho, 0)",
         "step": "(1 - gamma)/(4*max(squared_lengths(basis)))",
     },
     meaning="With features of length at most 1, the step is (1 − γ)/4. The last factor is at least ω‖e‖², where ω is "
-    "the least eigenvalue of ΦᵀDΦ. So each mean step shrinks the squared error by the factor 1 − (1 − γ)²ω/4.",
+    "the least eigenvalue of Φᵀdiag(ρ)Φ. So each mean step shrinks the squared error by the factor 1 − (1 − γ)²ω/4.",
     source=attributed("Bhandari, Russo and Singal"),
 )
 
@@ -45,6 +46,8 @@ off_policy_divergence = Theorem(
     "true values, which are 0. Still, past 15/17 the mean step has an eigenvalue of the wrong sign, and the weights "
     "grow without bound however small a constant step is.",
     source=f"{notes('section 5.2')} {attributed('Baird')}",
-    cases=lambda: [Case("Baird's example", baird(), {"basis": FEATURES}, free=("gamma",))],
+    cases=lambda: [
+        Case("Baird's example at any γ, with its eight features Φ", baird(), {"basis": FEATURES}, free=("gamma",))
+    ],
     charts=charts.baird_divergence,
 )

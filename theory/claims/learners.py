@@ -58,7 +58,9 @@ solver_clock = Theorem(
     meaning=f"Steps are computed in windows so that memory does not grow. After {LONG_RUN:,} updates of one state, "
     "the estimate still has its closed form.",
     source=_SOURCE,
-    cases=lambda: [Case("one state", MDP([[[1]]], [[0]], 0.5), {"q": [[1]], "k": 0})],
+    cases=lambda: [
+        Case("one state that pays 0 at γ = 1/2, with q = 1 and k = 0", MDP([[[1]]], [[0]], 0.5), {"q": [[1]], "k": 0})
+    ],
 )
 
 solver_episodes = Theorem(
@@ -75,7 +77,7 @@ solver_long_rows = Theorem(
     assume=["0 <= v <= 1"],
     meaning="A draw begins its search from a table. In long, uneven rows several outcomes share a cell of it.",
     source=_SOURCE,
-    cases=lambda: [Case("20 states", load("dirichlet:states=20,actions=1,concentration=0.2"))],
+    cases=lambda: [Case("one random chain of 20 states", load("dirichlet:states=20,actions=1,concentration=0.2"))],
 )
 
 solver_restarts = Theorem(
@@ -84,7 +86,7 @@ solver_restarts = Theorem(
     assume=["0 <= v <= 1"],
     meaning="With probability α the second step begins from a fresh start.",
     source=_SOURCE,
-    cases=lambda: [Case("robot", load("robot"))],
+    cases=lambda: [Case("the robot", load("robot"))],
 )
 
 solver_epsilon_greedy = Theorem(
@@ -94,7 +96,7 @@ solver_epsilon_greedy = Theorem(
     source=_SOURCE,
     cases=lambda: [
         Case(
-            "inventory",
+            "the inventory of capacity 2, with ε = 3/10 and one fixed table and start",
             load("inventory:capacity=2"),
             {"q": [[0, 1, 0], [2, 1, 2], [1, 1, 1]], "mu": ["1/2", "1/4", "1/4"], "exploration": "3/10"},
         )

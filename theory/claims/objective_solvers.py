@@ -24,7 +24,8 @@ def _horizon(title: str, *assume: str) -> Theorem:
 
 
 def _families(*names: str, **sizes: int) -> list[Case]:
-    return [Case(name, Family(name, sizes)) for name in names]
+    size = " and ".join(f"{axis[0].upper()} = {length}" for axis, length in sizes.items())
+    return [Case(f"the family “{name}” with {size}", Family(name, sizes)) for name in names]
 
 
 def _thirds() -> Case:

@@ -35,11 +35,12 @@ policy_gradient_average = Theorem(
 )
 
 policy_gradient_multichain = Theorem(
-    "The average-reward gradient with several closed classes",
+    "The average-reward gradient on a fork with two closed classes",
     "norm(gain_gradient(pi, mu) - (1 - gamma)*softmax_gradient(pi, mu)) <= 2*(1 - gamma)*Rmax",
     cases=fork,
     meaning="A choice between closed classes is made in states that the stationary distribution does not see, so the "
-    "formula needs a second term. With it, the gradient is the limit of the discounted one as γ tends to 1.",
+    "formula needs a second term. With it, the gradient is the limit of the discounted one as γ tends to 1. The "
+    "constant 2 is the fork's own: a model that stays longer in its first state needs a larger one.",
     source=FOLKLORE,
 )
 
@@ -49,7 +50,9 @@ reinforce_unbiased = Theorem(
     "REINFORCE is unbiased",
     "-epsilon <= reinforce_estimate(pi, mu) - softmax_gradient(pi, mu) <= epsilon",
     let={"epsilon": "1e-4*Rmax/(1 - gamma)**2"},
-    cases=lambda: [Case("robot", robot().with_discount("1/2"), _SETTINGS)],
+    cases=lambda: [
+        Case("the robot at γ = 1/2, with one fixed policy and start", robot().with_discount("1/2"), _SETTINGS)
+    ],
     meaning="Scores weighted by sampled returns, less a baseline, have the gradient as their mean. The allowance ε is "
     "for cutting each episode once γᵗ is below a millionth.",
     source=notes("lecture 7"),

@@ -131,9 +131,8 @@ def _ring() -> list[Case]:
     """With certain moves, the critic's targets have no noise."""
     P = [[[1, 0, 0], [0, 1, 0]], [[1, 0, 0], [0, 0, 1]], [[0, 1, 0], [1, 0, 0]]]
     model = MDP(P, [[0, 0], [1, 1], [1, "1/2"]], "1/2")
-    return [
-        Case("a ring of three states", model, {"pi": [["1/3", "2/3"], ["1/2", "1/2"], ["1/2", "1/2"]], "mu": [1, 0, 0]})
-    ]
+    values = {"pi": [["1/3", "2/3"], ["1/2", "1/2"], ["1/2", "1/2"]], "mu": [1, 0, 0]}
+    return [Case("a ring of three states at γ = 1/2, with one fixed policy and start", model, values)]
 
 
 CLAIMS["solver-actor-critic"] = Theorem(

@@ -1,6 +1,5 @@
 """The robot that is fallen, upright or moving, worked through under every objective."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,12 +22,15 @@ def _listed(vector: tuple[str, ...]) -> str:
     return f"({', '.join(vector)})".replace("-", "−")
 
 
-def _robot(gamma: Any = 1, free: tuple[str, ...] = (), **values: Any) -> Callable[[], list[Case]]:
-    return lambda: [Case("robot", robot().with_discount(gamma), values, free=free)]
+def _robot(fixed: str = "", gamma: Any = "1/2", free: tuple[str, ...] = (), **values: Any) -> Case:
+    """`fixed` describes the values."""
+    return Case(f"the robot{fixed}", robot().with_discount(gamma), values, free=free)
 
 
-def _slow_minus_fast(state: int) -> Callable[[], list[Case]]:
-    return _robot("1/2", ("gamma",), q=[[1, -1] if each == state else [0, 0] for each in range(3)])
+def _slow_minus_fast(state: str) -> list[Case]:
+    q = [[1, -1] if each == state else [0, 0] for each in map(robot().labels.state, range(3))]
+    fixed = f" at any γ, where q is 1 for going slowly and −1 for going fast when {state}, and 0 elsewhere"
+    return [_robot(fixed, free=("gamma",), q=q)]
 
 
 def _regimes_chart(seed: int) -> list[Chart]:
@@ -60,16 +62,15 @@ def _root(number: Any) -> str:
 robot_values = Theorem(
     "The robot's discounted values",
     "Vstar == v",
-    cases=lambda: [Case(f"robot at γ = {g}", robot().with_discount(g), {"v": v}) for g, v in _VALUES.items()],
-    meaning="The robot is fallen, upright or moving. It may go slowly, or go fast for more reward and risk a fall. "
-    f"Here v is {'; '.join(f'{_listed(v)} at γ = {gamma}' for gamma, v in _VALUES.items())}.",
+    cases=lambda: [_robot(f" at γ = {g}, with v = {_listed(v)}", g, v=v) for g, v in _VALUES.items()],
+    meaning="The entries are for fallen, upright and moving. Each of the three discounts has another best policy.",
     source=_SOURCE,
 )
 
 robot_gets_up = Theorem(
     "When the robot gets up",
     "dot(q, Q(Vstar))/(gamma - (sqrt(79) - 7)/6) > 0",
-    cases=_slow_minus_fast(0),
+    cases=lambda: _slow_minus_fast("fallen"),
     charts=_regimes_chart,
     meaning="Here q takes the value of going fast from that of going slowly, when fallen. Only the slow action can "
     "get the robot up, at a price, and that pays exactly when γ > (√79 − 7)/6, which is about 0.315.",
@@ -79,7 +80,7 @@ robot_gets_up = Theorem(
 robot_slows_down = Theorem(
     "When the robot slows down",
     "dot(q, Q(Vstar))/(gamma - 5/6) > 0",
-    cases=_slow_minus_fast(2),
+    cases=lambda: _slow_minus_fast("moving"),
     meaning="Here q makes the same comparison when moving. Speed is worth the risk of a fall exactly when γ < 5/6.",
     source=_SOURCE,
 )
@@ -88,15 +89,15 @@ robot_horizon = Theorem(
     "The robot with four steps to go",
     "iterate(0, 4) == v",
     assume=["gamma == 1"],
-    cases=_robot(v=_FOUR_STEPS),
-    meaning=f"Here v is {_listed(_FOUR_STEPS)}. It goes slowly at first, and fast once a fall no longer matters.",
+    cases=lambda: [_robot(f", with v = {_listed(_FOUR_STEPS)}", 1, v=_FOUR_STEPS)],
+    meaning="It goes slowly at first, and fast once a fall no longer matters.",
     source=_SOURCE,
 )
 
 robot_gain = Theorem(
     "The robot's gain",
     "gstar == 1",
-    cases=_robot("1/2"),
+    cases=lambda: [_robot()],
     meaning="In the long run it is best never to fall, and to earn 1 in each step.",
     source=_SOURCE,
 )
@@ -104,15 +105,15 @@ robot_gain = Theorem(
 robot_bias = Theorem(
     "The robot's bias",
     "hstar == v",
-    cases=_robot("1/2", v=_BIAS),
-    meaning=f"Here v is {_listed(_BIAS)}. Getting up takes 5/2 steps, and each earns 6/5 less than the gain.",
+    cases=lambda: [_robot(f", with v = {_listed(_BIAS)}", v=_BIAS)],
+    meaning="Getting up takes 5/2 steps, and each earns 6/5 less than the gain.",
     source=_SOURCE,
 )
 
 robot_diameter = Theorem(
     "The robot's diameter",
     "diameter == 15/2",
-    cases=_robot("1/2"),
+    cases=lambda: [_robot()],
     meaning="The longest way is from moving to upright: 5 steps to fall, and 5/2 to get up.",
     source=_SOURCE,
 )

@@ -11,12 +11,12 @@ CHAPTER, ORDER, TOPIC = "evolution", 2, "Structured matrices"
 _SOURCE = notes("lecture 8")
 
 
-def _dimensions(*sizes: int, zero: tuple[str, ...] = ()) -> list[Case]:
-    """The variables named in `zero` are held at 0."""
+def _dimensions(what: str, *sizes: int, zero: tuple[str, ...] = ()) -> list[Case]:
+    """The variables named in `zero` are held at 0, which leaves `what` the cases are about."""
     shapes = {"f_curvature": 2}
     return [
         Case(
-            f"dimension {size}",
+            f"{what}, with d = {', '.join(map(str, sizes[:-1]))} or {sizes[-1]}",
             values={name: np.zeros((size,) * shapes.get(name, 1), dtype=int) for name in zero},
             sizes={"dimension": size},
         )
@@ -27,7 +27,7 @@ def _dimensions(*sizes: int, zero: tuple[str, ...] = ()) -> list[Case]:
 hadamard_directions = Theorem(
     "Hadamard–Rademacher directions are orthogonal",
     "hadamard_gram(directions) == dimension*identity_matrix",
-    cases=lambda: _dimensions(1, 2, 4, 8, 16),
+    cases=lambda: _dimensions("any signs", 1, 2, 4, 8, 16),
     meaning="Whatever the signs, the rows are orthogonal with the length √d. The fast transform gives each in "
     "d log d additions, where Gram–Schmidt takes d² multiplications.",
     source=_SOURCE,
@@ -36,7 +36,7 @@ hadamard_directions = Theorem(
 hadamard_unbiased = Theorem(
     "Hadamard–Rademacher directions are unbiased on quadratics",
     "hadamard_mean(1) == smoothed_gradient(point) == hadamard_mean(2)",
-    cases=lambda: _dimensions(2, 4, zero=("f_cubic", "f_kink")),
+    cases=lambda: _dimensions("any quadratic F, so that a = b = 0", 2, 4, zero=("f_cubic", "f_kink")),
     meaning="Their first three moments are those of a Gaussian. The mean is taken exactly, over every pattern of "
     "signs, for one factor and for two.",
     source=_SOURCE,
@@ -53,7 +53,7 @@ hadamard_sampled = Theorem(
 hadamard_bias = Theorem(
     "Hadamard–Rademacher directions are biased on cubics",
     "3*hadamard_mean(1) == 3*smoothing**2*f_cubic == smoothed_gradient(point)",
-    cases=lambda: _dimensions(1, 2, 4, zero=("point", "f_slope", "f_curvature", "f_kink")),
+    cases=lambda: _dimensions("F(x) = c + aᵀx³ at θ = 0", 1, 2, 4, zero=("point", "f_slope", "f_curvature", "f_kink")),
     meaning="A sign has the fourth moment 1, and a Gaussian has 3. On x³ at 0 the mean is σ², a third of the smoothed "
     "gradient, and no number of directions mends that.",
     source=_SOURCE,

@@ -18,7 +18,7 @@ td_mean_field = Theorem(
     "is positive everywhere or along a path that visits every state infinitely often. Let each state's own steps lie "
     "in [0, 1] and have Σα = ∞ and Σα² < ∞ almost surely. Then the estimate tends to the policy's values almost "
     "surely.",
-    meaning="Averaged over every transition, the update is h = b − Av with A = I − γP, scaled in each state by how "
+    meaning="Averaged over every transition, the update is h = b − (I − γP)v, scaled in each state by how "
     "often that state is sampled. So TD(0) is the Robbins–Monro method for h.",
     source=f"{lecture()} {notes('Example 5.5')}",
 )
@@ -72,8 +72,8 @@ td_stability = Theorem(
         "real": "(1 - c)*v - gamma*P(v, pi) + frequency*u",
         "imaginary": "(1 - c)*u - gamma*P(u, pi) - frequency*v",
     },
-    meaning="The right side measures (A − z)(v + iu) for z = c + iω. If c < 1 − γ it vanishes only for the zero "
-    "vector, so every eigenvalue of A = I − γP has a real part of at least 1 − γ.",
+    meaning="The right side measures (I − γP − z)(v + iu) for z = c + iω. If c < 1 − γ it vanishes only for the zero "
+    "vector, so every eigenvalue of I − γP has a real part of at least 1 − γ.",
     source=lecture(),
 )
 

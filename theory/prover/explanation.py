@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..catalogue import catalogue
 from ..language import Statement, parse
 from ..language.terms import Comparison, Term
+from ..language.text import chain_text
 from .chains import Chain, Teller
 from .search.lemmas import LEMMAS
-from .steps import axioms_beneath, uses_in, uses_of
+from .steps import axioms_beneath, uses_of
 from .trusted.algebra import Algebra
 from .trusted.axioms import AXIOMS
 from .trusted.deduction import comparison, values_of
-from .trusted.errors import reading_terms
+from .trusted.errors import ProofError, reading_terms
 from .trusted.polynomials import ZERO
 from .trusted.proof import Argument, LinkProof, Theorem, Use, read_proof
 from .writing import Writer
@@ -29,12 +30,18 @@ _ONE_THOUGHT: dict[tuple[object, object], str] = {
 
 @dataclass(frozen=True)
 class Fact:
-    """Something that a proof uses, with its variables filled in. `id` is its claim's, if it has one."""
+    """Something that a proof uses, with its variables filled in. `id` is its claim's, if it has one.
+
+    An axiom or a lemma has its general statement as `rule`. The `instance` follows because of the `premises`, which
+    are the rule's assumptions, filled in likewise.
+    """
 
     kind: Literal["axiom", "lemma", "assumption", "induction"]
     id: str
     title: str
     instance: Comparison
+    premises: tuple[Comparison, ...] = ()
+    rule: Statement | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,14 @@ class LinkExplanation:
     derivations: tuple[Derivation, ...]
 
 
+class _Rule(NamedTuple):
+    """`id` is empty unless the rule is a claim of the catalogue."""
+
+    id: str
+    title: str
+    statement: Statement
+
+
 @dataclass(frozen=True)
 class Explanation:
     """`claims` are the catalogue's ids that the proof cites. `axioms` includes those that its lemmas rest on."""
@@ -80,33 +95,29 @@ def explain(statement: Statement, proof: dict[str, Any]) -> Explanation:
     """Raises `ProofError` if the proof cannot be read."""
     with reading_terms():
         saved = read_proof(proof)
-        titles = {id: axiom.title for id, axiom in AXIOMS.items()} | _listed_titles(saved.lemmas)
+        lemmas = {lemma.id: _lemma(lemma) for lemma in saved.lemmas}
         links = tuple(
-            _Narrator(statement, link, titles).explanation(position, link_proof)
+            _Narrator(statement, link, lemmas).explanation(position, link_proof)
             for position, (link, link_proof) in enumerate(zip(statement.links, saved.theorem.links, strict=False))
             if link_proof
         )
-        cited = dict.fromkeys(
-            use.id for use in uses_in(saved.theorem) if use.kind == "lemma" and use.id in titles.keys() - LEMMAS
-        )
+        cited = dict.fromkeys(fact.id for link in links for fact in link.facts if fact.kind == "lemma" and fact.id)
         return Explanation(links, tuple(cited), axioms_beneath(saved))
 
 
-def _listed_titles(lemmas: Sequence[Theorem]) -> dict[str, str]:
+def _lemma(lemma: Theorem) -> _Rule:
     """The checker ignores what a saved lemma calls itself, so it is named only if it is the one known by its id."""
-    titles = {}
-    for id, lemma in {lemma.id: lemma for lemma in lemmas}.items():
-        saved, claim = parse(lemma.statement, lemma.assume), LEMMAS.get(id) or catalogue().get(id)
-        if claim and (claim.statement.links, claim.statement.assumptions) == (saved.links, saved.assumptions):
-            titles[id] = claim.title
-    return titles
+    saved, claim = parse(lemma.statement, lemma.assume), LEMMAS.get(lemma.id) or catalogue().get(lemma.id)
+    if claim and (claim.statement.links, claim.statement.assumptions) == (saved.links, saved.assumptions):
+        return _Rule(claim.id, claim.title, claim.statement)
+    return _Rule("", "A lemma that is saved with the proof", saved)
 
 
 class _Narrator:
     """Gathers the facts and the derivations of one link, each once."""
 
-    def __init__(self, statement: Statement, link: Comparison, titles: Mapping[str, str]) -> None:
-        self._statement, self._link, self._titles, self._algebra = statement, link, titles, Algebra()
+    def __init__(self, statement: Statement, link: Comparison, lemmas: Mapping[str, _Rule]) -> None:
+        self._statement, self._link, self._lemmas, self._algebra = statement, link, lemmas, Algebra()
         self._writer = Writer(self._algebra, (link, *statement.assumptions))
         self._facts: dict[Fact, int] = {}
         self._derivations: list[Derivation] = []
@@ -131,7 +142,7 @@ class _Narrator:
             return "by induction on k" + ", where k = 0 is a matter of algebra" * (not is_told)
         if self._derivations:
             return "directly"
-        return "by algebra, from a few facts" if self._facts else "by algebra alone"
+        return "by algebra" if self._facts else "by algebra alone"
 
     def _conclusions(self, argument: Argument) -> list[Chain]:
         """One for each case and for each region of the parameters."""
@@ -208,9 +219,8 @@ class _Narrator:
         """None for what is only supposed for the sake of argument, or follows from what a variable is."""
         link = comparison(use.statement)
         if use.kind == "axiom" or use.kind == "lemma":
-            is_known = use.id in self._titles and (use.id in AXIOMS) == (use.kind == "axiom")
-            title = self._titles[use.id] if is_known else "A lemma that is saved with the proof"
-            fact = Fact(use.kind, use.id if is_known and use.id not in LEMMAS else "", title, self._instance(use))
+            id, title, rule = self._rule(use)
+            fact = Fact(use.kind, id, title, self._instance(use), self._premises(use, rule), rule)
         elif use.kind == "induction":
             fact = Fact("induction", "", "The induction hypothesis", self._instance(use))
         elif use.kind == "assumption" and link in self._statement.assumptions:
@@ -219,6 +229,19 @@ class _Narrator:
             return None
         self._facts.setdefault(fact, len(self._facts))
         return fact
+
+    def _rule(self, use: Use) -> _Rule:
+        if use.id not in (AXIOMS if use.kind == "axiom" else self._lemmas):
+            raise ProofError(f"there is no {use.kind} {use.id[:80]!r}")
+        if use.kind == "axiom":
+            return _Rule(use.id, AXIOMS[use.id].title, AXIOMS[use.id].statement)
+        return self._lemmas[use.id]
+
+    def _premises(self, use: Use, rule: Statement) -> tuple[Comparison, ...]:
+        """Those such as 0 >= 0 go without saying."""
+        values = values_of(self._algebra, use.values) if rule.assumptions else {}
+        needed = (each for each in rule.assumptions if not self._algebra.constraint(each, values).is_evident)
+        return tuple(self._writer.filled(replace(use, statement=chain_text([each]))) for each in needed)
 
     def _instance(self, use: Use) -> Comparison:
         """A lemma keeps its shape. An axiom is put in the usual words, such as L(v) for best(R + gamma*P(v))."""

@@ -45,7 +45,7 @@ def _return_slope(world: World, pi: Array, mu: Array, q: Array, average: bool) -
 @word(
     "return_slope(pi, mu, q)",
     SCALAR,
-    "the symbolic derivative of dot(mu, V(tilt(pi, t*q))) at t = 0",
+    "the symbolic derivative at t = 0 of the return from mu, with tq added to the logits of pi",
     reads=MODEL,
     fixed_point=True,
     cost=100,
@@ -58,7 +58,7 @@ def return_slope(world: World, pi: Array, mu: Array, q: Array) -> Array:
 @word(
     "gain_slope(pi, mu, q)",
     SCALAR,
-    "the symbolic derivative of dot(mu, gain(tilt(pi, t*q))) at t = 0, where pi's chain has one closed class",
+    "the symbolic derivative at t = 0 of the gain from mu, with tq added to the logits of pi; for one closed class",
     reads=("P", "R"),
     cost=100,
     **_derivative_of("g_($mu) ($pi e^(t $q))", r"g_{$mu}\left($pi\, e^{t $q}\right)"),
@@ -70,7 +70,7 @@ def gain_slope(world: World, pi: Array, mu: Array, q: Array) -> Array:
 @word(
     "log_policy_slope(pi, q)",
     TABLE,
-    "the symbolic derivative of log(prob(tilt(pi, t*q))) at t = 0",
+    "the symbolic derivative at t = 0 of each log-probability, with tq added to the logits of pi",
     cost=10,
     **_derivative_of("ln ($pi e^(t $q))", r"\ln\left($pi\, e^{t $q}\right)"),
 )
@@ -93,7 +93,7 @@ def log_density_slope(world: World, action: Array, mean: Array, sigma: Array) ->
 @word(
     "best_mixing_weight(c)",
     SCALAR,
-    f"the alpha that maximises {RELAXED_GAIN.format('c')}, as sympy solves for it",
+    "the alpha that maximises αc/(1 − γ) − 2α²/(1 − γ)³, as sympy solves for it",
     reads=("gamma",),
     cost=10,
 )

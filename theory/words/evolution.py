@@ -44,7 +44,7 @@ axis_length("dimension", "the number of arguments of F", typst="d", latex="d")
 axis_length("direction_count", "the number of directions", typst="N", latex="N")
 
 
-@word("f_hessian", SQUARE, "the symmetric part of f_curvature", typst="H", latex="H", reads=("f_curvature",))
+@word("f_hessian", SQUARE, "the symmetric part of F's matrix B", typst="H", latex="H", reads=("f_curvature",))
 def hessian(world: World) -> Array:
     curvature = world.instance.values["f_curvature"]
     return (curvature + curvature.mT) / 2
@@ -107,7 +107,7 @@ def _mean_sign(z: Array) -> Array:
 @word(
     "smoothed_gradient(point)",
     POINT,
-    "the gradient of E F(point + smoothing·ε) for ε ~ N(0, I), in closed form",
+    "the gradient of E F(θ + σε) for ε ~ N(0, I), in closed form",
     typst="nabla J_sigma ($point)",
     latex=r"\nabla J_\sigma($point)",
     reads=(*FUNCTION[1:], "smoothing"),
@@ -191,7 +191,8 @@ def _power_of_two(size: int) -> bool:
 @word(
     "hadamard_gram(directions)",
     SQUARE,
-    "the inner products of the rows of H D₁ ⋯ H D_N, where Dᵢ has the signs of direction i; d is a power of two",
+    "the inner products of the rows of a product of N Hadamard matrices, each with the signs of one direction on its "
+    "columns; d is a power of two",
     cost=100,
 )
 def hadamard_gram(world: World, directions: Array) -> Array:

@@ -51,7 +51,7 @@ def iterate_table_policy(world: World, q: Array, k: Array, pi: Array) -> Array:
     return repeat(lambda x: operators.q_values(world.mdp, operators.mean(x, pi)), q, k)
 
 
-@word("improve(pi, k)", POLICY, "the policy after k steps of pi ← greedy(V(pi))", reads=MODEL, fixed_point=True)
+@word("improve(pi, k)", POLICY, "the policy after k steps of policy iteration from pi", reads=MODEL, fixed_point=True)
 def improve(world: World, pi: Array, k: Array) -> Array:
     mdp = world.mdp
     return repeat(lambda x: operators.greedy(operators.q_values(mdp, operators.policy_values(mdp, x))), pi, k)

@@ -75,8 +75,8 @@ def squared_lengths(world: World, basis: Array) -> Array:
     "steady_state(pi)",
     VECTOR,
     "the stationary distribution of a policy's chain, if it has only one",
-    typst="D^($pi)",
-    latex="D^{$pi}",
+    typst="rho^($pi)",
+    latex=r"\rho^{$pi}",
     reads=("P",),
 )
 def steady_state(world: World, pi: Array) -> Array:
@@ -131,7 +131,7 @@ def linear_td_drift(world: World, coefficients: Array, basis: Array, pi: Array, 
 @word(
     "td_abscissa(basis, pi, mu)",
     SCALAR,
-    "the least real part of a non-zero eigenvalue of ΦᵀD(I − γP)Φ; if it is negative, linear TD diverges",
+    "the least real part of a non-zero eigenvalue of Φᵀdiag(μ)(I − γP)Φ; if negative, linear TD diverges",
     typst='min upright("Re") lambda ($basis, $pi, $mu)',
     latex=r"\min\mathrm{Re}\,\lambda($basis, $pi, $mu)",
     reads=("P", "gamma"),

@@ -19,7 +19,7 @@ variable("features", FEATURES, Domain.REAL, "any features of states and actions"
 variable("parameters", PARAMETERS, Domain.REAL, "any weights of the features", typst="theta", latex=r"\theta")
 variable("parameters2", PARAMETERS, Domain.REAL, "any weights of the features", typst="w", latex="w")
 
-axis_length("feature_count", "the number of features of a state and action", typst="D", latex="D")
+axis_length("feature_count", "the number of features of a state and action", typst="n_phi", latex=r"n_\phi")
 define("advantage(pi)", TABLE, "Q(V(pi)) - V(pi)", "a policy's advantages", typst="A^($pi)", latex="A^{$pi}")
 define(
     "soft_Q(pi, c)",
@@ -119,7 +119,7 @@ def compatible_critic(world: World, pi: Array, mu: Array, features: Array) -> Ar
 @word(
     "softmax_gradient(pi, mu)",
     TABLE,
-    "the gradient of dot(mu, V(pi)) in the logits of pi, by the policy gradient theorem",
+    "the gradient of the return from mu in the logits of pi, by the policy gradient theorem",
     typst="nabla J_($mu) ($pi)",
     latex=r"\nabla J_{$mu}($pi)",
     **_SOLVES,
@@ -127,7 +127,7 @@ def compatible_critic(world: World, pi: Array, mu: Array, features: Array) -> Ar
 @word(
     "softmax_gradient(pi, mu, features)",
     PARAMETERS,
-    "the gradient of dot(mu, V(pi)) in the parameters of a softmax policy with features",
+    "the gradient of the return from mu in the parameters of a softmax policy with features",
     typst="nabla_($features) J_($mu) ($pi)",
     latex=r"\nabla_{$features} J_{$mu}($pi)",
     **_SOLVES,
@@ -139,7 +139,7 @@ def softmax_gradient(world: World, pi: Array, mu: Array, features: Array | None 
 @word(
     "gain_gradient(pi, mu)",
     TABLE,
-    "the gradient of dot(mu, gain(pi)) in the logits of pi",
+    "the gradient of the gain from mu in the logits of pi",
     typst="nabla g_($mu) ($pi)",
     latex=r"\nabla g_{$mu}($pi)",
     reads=("P", "R"),

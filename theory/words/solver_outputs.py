@@ -76,7 +76,7 @@ def solver_words(
 
     for part, type in parts.items():
         signature = f"{name}_{part}({', '.join(parameters)})" if parameters else f"{name}_{part}"
-        meaning = f"the {part.replace('_', ' ')} that the solver {name.replace('_', '-')} returns in floats"
+        meaning = f"the output “{part.replace('_', ' ')}” of the solver “{name.replace('_', '-')}”, in floats"
         word(signature, type, meaning, **traits)(evaluator(part))
 
 

@@ -63,7 +63,7 @@ def running_mean(world: World, c: Array, observations: Array, alphas: Array) -> 
 @word(
     "mean_mse(c, v, mu, alphas)",
     SCALAR,
-    "the mean squared error of running_mean from c, when it observes v at independent states drawn from mu",
+    "the mean squared error of the running mean from c, when it observes v at independent states drawn from mu",
     typst='upright("MSE")_(T) ($c, $v, $mu; $alphas)',
     latex=r"\mathrm{MSE}_T\left($c, $v, $mu; $alphas\right)",
     cost=3,

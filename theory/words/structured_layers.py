@@ -14,7 +14,7 @@ from .evolution import POINT, SQUARE
 
 variable("layer_column", POINT, Domain.REAL, "the first column of a structured matrix", typst="u", latex="u")
 variable("layer_row", POINT, Domain.REAL, "a Toeplitz matrix's first row, or a Hankel one's last", typst="w", latex="w")
-variable("layer_bias", POINT, Domain.REAL, "a layer's biases", typst="b", latex="b")
+variable("layer_bias", POINT, Domain.REAL, "a layer's biases", typst="zeta", latex=r"\zeta")
 
 
 def layer_parameters(structure: str, column: Array, row: Array, bias: Array) -> Array:

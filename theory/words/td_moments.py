@@ -68,7 +68,7 @@ def td_mse(world: World, v: Array, pi: Array, mu: Array, alphas: Array, alpha: A
 @word(
     "td_mse_listed(v, pi, mu, alphas, alpha)",
     SCALAR,
-    f"td_mse by running TD(0) on every path. For (S·A·S)ᵀ ≤ {MAX_PATHS:,}",
+    f"the mean squared error, by running TD(0) on every path. For (S·A·S)ᵀ ≤ {MAX_PATHS:,}",
     typst='upright("MSE")^("paths")_($alpha) ($v, $pi, $mu; $alphas)',
     latex=r"\mathrm{MSE}^{\mathrm{paths}}_{$alpha}\left($v, $pi, $mu; $alphas\right)",
     cost=100,

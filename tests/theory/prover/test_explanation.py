@@ -6,7 +6,7 @@ from bellmark.experiments.search.engine import first_witness
 from bellmark.experiments.search.space import ANY_MDP, Space
 from bellmark.theory import parse
 from bellmark.theory.language.terms import Comparison
-from bellmark.theory.language.text import term_text
+from bellmark.theory.language.text import chain_text, term_text
 from bellmark.theory.prover import explain, prove
 
 
@@ -54,6 +54,13 @@ def test_a_lemma_gets_a_title_of_the_catalogue_only_if_it_is_that_claim():
     title = "Powers of a number that is not negative"
     assert cited(saved.replace(title, "Fermat's last theorem")) == [("power-nonnegative", title)]
     assert cited(saved.replace("power-nonnegative", "vi-error")) == [("", "A lemma that is saved with the proof")]
+
+
+def test_a_fact_has_its_premises_and_a_lemma_its_general_statement():
+    (link,) = explained("log(alpha) <= log(alpha + 1)").links
+    (fact,) = (fact for fact in link.facts if fact.title == "The logarithm keeps order")
+    assert chain_text(fact.premises) == "alpha <= alpha + 1"
+    assert (fact.rule.text, fact.rule.assume) == ("log(q) <= log(q2)", ("q <= q2",))
 
 
 def test_it_names_the_lemmas_and_the_axioms_beneath_them():
