@@ -125,11 +125,11 @@ def test_a_lemma_is_not_mistaken_for_a_users_claim_of_the_same_id(claims):
 
 
 def test_a_proof_states_its_premises_and_the_lemmas_that_it_cannot_link_to():
-    result = decide("log(alpha) <= log(alpha + 1)")
+    result = decide("alpha*gamma**k >= 0")
     card = result_card(result)
-    assert "lemma: The logarithm keeps order (below)" in words_of(card)
-    assert {"q <= tilde(q)", "ln (q) <= ln (tilde(q))"} <= set(formulas_of(card))
-    assert any('"since" med alpha <= alpha + 1' in each for each in formulas_of(card))
+    assert "lemma: Powers of a number that is not negative (below)" in words_of(card)
+    assert {"c >= 0", "c^(k) >= 0"} <= set(formulas_of(card))
+    assert any('"since" med gamma >= 0' in each for each in formulas_of(card))
     assert r"\text{since}" in to_latex(result)
 
 

@@ -57,10 +57,10 @@ def test_a_lemma_gets_a_title_of_the_catalogue_only_if_it_is_that_claim():
 
 
 def test_a_fact_has_its_premises_and_a_lemma_its_general_statement():
-    (link,) = explained("log(alpha) <= log(alpha + 1)").links
-    (fact,) = (fact for fact in link.facts if fact.title == "The logarithm keeps order")
-    assert chain_text(fact.premises) == "alpha <= alpha + 1"
-    assert (fact.rule.text, fact.rule.assume) == ("log(q) <= log(q2)", ("q <= q2",))
+    (link,) = explained("c*gamma**k >= 0", "c >= 0").links
+    (fact,) = (fact for fact in link.facts if fact.kind == "lemma")
+    assert chain_text(fact.premises) == "gamma >= 0"
+    assert (fact.rule.text, fact.rule.assume) == ("c**k >= 0", ("c >= 0",))
 
 
 def test_it_names_the_lemmas_and_the_axioms_beneath_them():
