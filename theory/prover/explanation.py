@@ -120,6 +120,7 @@ class _Narrator:
         self._statement, self._link, self._lemmas, self._algebra = statement, link, lemmas, Algebra()
         self._writer = Writer(self._algebra, (link, *statement.assumptions))
         self._facts: dict[Fact, int] = {}
+        self._instances: dict[tuple[object, ...], Fact] = {}  # of rules, which a proof cites again and again
         self._derivations: list[Derivation] = []
         self._steps: dict[tuple[Term, tuple[Line, ...]], int] = {}
 
@@ -219,8 +220,12 @@ class _Narrator:
         """None for what is only supposed for the sake of argument, or follows from what a variable is."""
         link = comparison(use.statement)
         if use.kind == "axiom" or use.kind == "lemma":
-            id, title, rule = self._rule(use)
-            fact = Fact(use.kind, id, title, self._instance(use), self._premises(use, rule), rule)
+            if (key := (use.kind, use.id, use.statement, *use.values.items())) not in self._instances:
+                id, title, rule = self._rule(use)
+                instance = self._instance(use)
+                premises = tuple(each for each in self._premises(use, rule) if each != instance)
+                self._instances[key] = Fact(use.kind, id, title, instance, premises, rule)
+            fact = self._instances[key]
         elif use.kind == "induction":
             fact = Fact("induction", "", "The induction hypothesis", self._instance(use))
         elif use.kind == "assumption" and link in self._statement.assumptions:
