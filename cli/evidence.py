@@ -99,7 +99,8 @@ def _print_setting(assume: Sequence[str], let: dict[str, str]) -> None:
 def _search_lines(result: Result) -> list[str]:
     if result.test:
         test = result.test
-        return [f"A test on {test.samples:,} samples at level {test.level:.1g} would detect {test.detectable:.2g}."]
+        setting = f"A test on {test.samples:,} samples at level {test.level:.1g}"
+        return [f"{setting} would detect {test.detectable:.2g}, even in its least sensitive case."]
     if result.verdict == "not-applicable":
         return [f"No verdict can be given: {result.reason}."]
     if result.verdict == "refuted":

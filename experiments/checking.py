@@ -2,12 +2,11 @@
 
 import os
 import platform
-import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from importlib.metadata import version
-from itertools import chain
 from pathlib import Path
+from random import Random
 from statistics import fmean
 
 from ..mdp import InputError
@@ -31,6 +30,8 @@ from .sweeps import Sweep
 from .workers import Workers, workers
 
 _INSTANCES_FOR_NEW_CLAIMS = 400_000  # enough to reach the large sizes and the long climbs
+_CLAIMS_A_WORKER = 10
+_SHARE_OF_THE_SEARCH = 0.7  # of the progress bar
 _LIBRARIES = ("bellmark", "numpy", "scipy", "python-flint", "hypothesis", "z3-solver", "cvxpy", "highspy", "numba")
 
 Progress = Callable[[float], None]  # is told the share of the work that is done
@@ -95,12 +96,13 @@ def check(
     tasks = [_job(claim, models, instances, seed, power, claim.id in names) for claim in chosen]
     numbered = [(task.claim.id, i, each) for task in tasks for i, link in enumerate(task.searches, 1) for each in link]
     sweep = Sweep(Path(out), numbered) if out else None
-    results = []
     with workers(jobs, scheduler) as pool:
-        _search(_staggered(tasks), pool, sweep, lambda share: progress(0.7 * share))
-        for result in pool.map(_concluded, tasks, ahead=lambda: len(tasks)):
-            results.append(result)
-            progress(0.7 + 0.3 * len(results) / len(tasks))
+        # Many short claims go to the workers whole, which wastes least. Otherwise all workers share each one's rounds.
+        whole = len(tasks) >= _CLAIMS_A_WORKER * pool.count and (instances or 0) <= _INSTANCES_FOR_NEW_CLAIMS
+        searching = _SHARE_OF_THE_SEARCH if sweep or not whole else 0
+        if searching:
+            _search([search for *_, search in numbered], pool, sweep, lambda share: progress(searching * share))
+        results = _conclude(tasks, pool, lambda share: progress(searching + (1 - searching) * share))
     if sweep:
         sweep.finish()
     return Run(
@@ -117,12 +119,6 @@ def check(
     )
 
 
-def _staggered(tasks: list[_Job]) -> list[Search]:
-    """Searches that need the same kernel are kept apart, so that two workers seldom compile it at once."""
-    searches = [(i, task, each) for task in tasks for i, each in enumerate(chain.from_iterable(task.searches))]
-    return [each for *_, each in sorted(searches, key=lambda x: (x[0], zlib.crc32(x[1].claim.id.encode())))]
-
-
 def _search(searches: list[Search], pool: Workers, sweep: Sweep | None, progress: Progress) -> None:
     shares = {search: search.share_done for search in searches}
 
@@ -137,6 +133,16 @@ def _search(searches: list[Search], pool: Workers, sweep: Sweep | None, progress
     finally:
         if sweep:
             sweep.save()
+
+
+def _conclude(tasks: list[_Job], pool: Workers, progress: Progress) -> list[ClaimResult]:
+    """Neighbours often need the same kernel. A shuffled order keeps two workers from compiling it at once."""
+    order, results = Random(0).sample(range(len(tasks)), len(tasks)), {}
+    answers = pool.map(_concluded, (tasks[i] for i in order), ahead=lambda: len(tasks))
+    for position, result in zip(order, answers, strict=True):
+        results[position] = result
+        progress(len(results) / len(tasks))
+    return [results[position] for position in range(len(tasks))]
 
 
 def _job(claim: Claim, models: list[Case], instances: int | None, seed: int, power: bool, named: bool) -> _Job:
@@ -187,6 +193,7 @@ def _result(job: _Job) -> Result:
 
 def _searched_result(job: _Job) -> Result:
     statement = job.claim.statement
+    engine.run([search for link in job.searches for search in link], Workers())  # whatever is left of them
     links = [verdicts.link_result(link, for_display=job.is_theorem) for link in job.searches]
     unrefuted = any(link.verdict != "refuted" for link in links)
     attempt = prove(statement, job.claim.hints, job.built_in) if unrefuted else None

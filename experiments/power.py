@@ -13,7 +13,7 @@ from ..theory.language.terms import Comparison
 from ..theory.language.truth import judge
 from . import verdicts
 from .budgets import Budget
-from .results import Dropped, Power, Result, statement_fields
+from .results import UNDEFINED_WITHOUT, Dropped, Power, Result, statement_fields
 from .search.engine import Search
 from .search.scoring import is_defined, meets
 from .search.space import LAP, Space
@@ -52,8 +52,7 @@ def _without(statement: Statement, position: int, cases: Sequence[Case], seed: i
     if rest.is_random:
         return test_means(rest, cases, seed, _DRAWS)
     if _only_defines(statement.conditions[position], rest, cases, seed):
-        reason = "a side is undefined wherever the assumption fails"
-        return Result(**statement_fields(rest), verdict="not-applicable", reason=reason)
+        return Result(**statement_fields(rest), verdict="not-applicable", reason=UNDEFINED_WITHOUT)
     budget = Budget(seed, max(_FEWEST_INSTANCES, _INSTANCES / rest.cost), elastic=True)
     return verdicts.combined(rest, searched(rest, cases, budget), cases)
 

@@ -14,6 +14,7 @@ from .witness import Witness
 
 FORMAT = 1
 MAX_FILE_BYTES = 200_000_000
+UNDEFINED_WITHOUT = "a side is undefined wherever the assumption fails"  # the reason of some `Dropped` results
 
 _PLAIN_MESSAGES = {"unexpected_keyword_argument": "there is no such key", "dataclass_type": "this should be a table"}
 

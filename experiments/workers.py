@@ -19,9 +19,10 @@ from ..mdp import InputError
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
+Ahead = Callable[[], float] | None
 
 MAX_JOBS = 256
-_AHEAD = 16  # tasks handed out for each worker before their answers are taken
+AHEAD = 16  # tasks usually handed out for each worker before their answers are taken
 _RESTARTS = 3
 
 _closing: Any = None  # in a local worker, the flag that its pool raises on closing
@@ -31,19 +32,18 @@ _one_task_at_a_time = threading.Lock()
 class Workers:
     """Runs tasks in this process."""
 
-    def map(
-        self, function: Callable[[Task], Answer], tasks: Iterable[Task], ahead: Callable[[], int] = int
-    ) -> Iterator[Answer]:
+    count = 1
+
+    def map(self, function: Callable[[Task], Answer], tasks: Iterable[Task], ahead: Ahead = None) -> Iterator[Answer]:
         """Like `map`, and as lazy: an endless stream of tasks is fine.
 
-        At least `ahead()` tasks may be under way, so that one slow task does not leave the other workers idle.
+        `ahead()` tasks may be under way. More keep the workers busy behind a slow one, and fewer waste less when
+        the caller stops early.
         """
         return map(function, tasks)
 
 
 class _Remote(Workers):
-    count: int
-
     def submit(self, function: Callable[[Task], Answer], task: Task) -> Future[Answer]:
         raise NotImplementedError
 
@@ -51,14 +51,12 @@ class _Remote(Workers):
         """Whether the lost workers could be replaced."""
         return False
 
-    def map(
-        self, function: Callable[[Task], Answer], tasks: Iterable[Task], ahead: Callable[[], int] = int
-    ) -> Iterator[Answer]:
+    def map(self, function: Callable[[Task], Answer], tasks: Iterable[Task], ahead: Ahead = None) -> Iterator[Answer]:
         pending: deque[tuple[Task, Future[Answer]]] = deque()
         try:
             for task in tasks:
                 pending.append((task, self.submit(function, task)))
-                while pending and (len(pending) >= max(ahead(), _AHEAD * self.count) or pending[0][1].done()):
+                while pending and (len(pending) >= (ahead() if ahead else AHEAD * self.count) or pending[0][1].done()):
                     yield self._next_answer(function, pending)
             while pending:
                 yield self._next_answer(function, pending)

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from decimal import ROUND_FLOOR, Decimal
 
-from ..experiments.results import Dropped, MeanTest, Power, Result, Tightest
+from ..experiments.results import UNDEFINED_WITHOUT, Dropped, MeanTest, Power, Result, Tightest
 from ..mdp import InputError
 from ..theory.language.terms import Comparison
 from ..theory.language.typesetting import Typesetter
@@ -13,7 +13,6 @@ from .instances import counterexample_blocks, instance_blocks
 from .proofs import explanation_of, proof_blocks
 
 _LEAST_SHARE = 1e-4  # of its bound, below which an instance says nothing about tightness
-_UNDEFINED = "a side is undefined wherever the assumption fails"
 
 
 def badge(verdict: str) -> Badge:
@@ -83,7 +82,7 @@ def _without(result: Result, dropped: Dropped, setter: Typesetter) -> Block:
     if outcome.test:
         passed = f" it still passes a statistical test on {counted(outcome.test.samples, 'sample')}."
         return Paragraph(["Without ", assumption, passed], "small")
-    if outcome.reason == _UNDEFINED:
+    if outcome.reason == UNDEFINED_WITHOUT:
         return Paragraph(["Without ", assumption, " a side is undefined."], "small")
     finding = f" no counterexample was found in {counted(outcome.instances, 'instance')}."
     return Paragraph(["Without ", assumption, finding if outcome.instances else " there was nothing to try."], "small")

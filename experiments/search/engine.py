@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...theory.language import Instance
-from ..workers import Workers
+from ..workers import AHEAD, Workers, abandoned
 from .recipes import RECIPES, recipes
 from .rounds import Outcome, Round
 from .scoring import is_moderate
@@ -80,6 +80,12 @@ class Search:
     def share_done(self) -> float:
         return 1 if self.done else min(1, self.tally.counted / self.instances)
 
+    @property
+    def rounds_left(self) -> float:
+        """An estimate, from the rounds so far."""
+        tally = self.tally
+        return max(1, (self.instances / max(1, tally.counted) - 1) * tally.rounds) if tally.rounds else _LEAST_ROUNDS
+
     def round(self, index: int) -> Round:
         most = int(min(self.instances / _LEAST_ROUNDS, 10**9))
         recipe = recipes(self.seed)[index % RECIPES]
@@ -90,23 +96,26 @@ class Search:
 def run(searches: Sequence[Search], workers: Workers, after_round: Callable[[Search], None] = lambda _: None) -> None:
     """Takes the searches' rounds in turn until all are done."""
     owners: deque[Search] = deque()
-    active = [(search, search.tally.rounds) for search in searches]
+    ahead = 0.0
 
     def rounds() -> Iterator[Round]:
-        nonlocal active
+        nonlocal ahead
+        active = [(search, search.tally.rounds) for search in searches]
         while active := [(search, index) for search, index in active if not search.done]:
+            needed = sum(search.rounds_left for search, _ in active)  # rounds beyond these would be thrown away
+            ahead = max(2 * workers.count, min(needed / 2, AHEAD * workers.count))
             for search, index in active:
                 if not search.done:
                     owners.append(search)
                     yield search.round(index)
             active = [(search, index + 1) for search, index in active]
 
-    for outcome in workers.map(Round.run, rounds(), ahead=lambda: len(active) // 2):
+    for outcome in workers.map(Round.run, rounds(), lambda: ahead):
         search = owners.popleft()
         if not search.done or (outcome.witness and time.time() > search.deadline and not search.tally.witness):
             search.tally = search.tally.after(outcome)
             after_round(search)
-        if all(search.done for search in searches):
+        if abandoned() or all(search.done for search in searches):
             break
 
 

@@ -1,9 +1,10 @@
 """The steps of the climb. A move changes one input across a batch, and stays within its domain."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -16,21 +17,33 @@ from ...theory.language.types import TABLE
 from .drawing import alike, log_uniform
 from .space import Space, by_instance, depends_on, magnitude
 
+Option = TypeVar("Option")
 Move = Callable[[Array, Generator], Array]
 
 _LAST_DISCOUNT = 1 - 1e-12
 
 
+def _pick(options: Sequence[Option], rng: Generator) -> Option:
+    return options[int(rng.random() * len(options))]  # several times quicker than rng.integers
+
+
+def _positions(count: int, batch: int, rng: Generator) -> Array:
+    return (rng.random(batch) * count).astype(int)
+
+
 def _some(shape: tuple[int, ...], rng: Generator) -> Array:
     """A mask of one entry in each instance, or of a share of them, or of all."""
-    keys = rng.random((shape[0], math.prod(shape[1:])))
-    share, single = rng.random((2, shape[0], 1))
-    return ((keys < 3 * share - 1.5) | (np.arange(keys.shape[1]) == np.floor(single * keys.shape[1]))).reshape(shape)
+    batch, entries = shape[0], math.prod(shape[1:])
+    if entries == 1:
+        return np.ones(shape, dtype=bool)
+    mask = rng.random((batch, entries)) < 3 * rng.random((batch, 1)) - 1.5
+    mask[np.arange(batch), _positions(entries, batch, rng)] = True
+    return mask.reshape(shape)
 
 
 def _one_entry(x: Array, rng: Generator) -> Array:
     flat = x.reshape(len(x), -1)
-    return by_instance(flat[np.arange(len(x)), rng.integers(flat.shape[1], size=len(x))], x)
+    return by_instance(flat[np.arange(len(x)), _positions(flat.shape[1], len(x), rng)], x)
 
 
 def _size(x: Array) -> Array:
@@ -54,13 +67,13 @@ def shift(x: Array, rng: Generator) -> Array:
 
 def snap(x: Array, rng: Generator) -> Array:
     """Some entries become 0, the largest size with either sign, or a copy of another entry."""
-    targets = [0 * x, np.sign(x) * _size(x), -np.sign(x) * _size(x), _one_entry(x, rng), -x]
-    return np.where(_some(x.shape, rng), targets[rng.integers(len(targets))], x)
+    largest = np.sign(x) * _size(x)
+    return np.where(_some(x.shape, rng), _pick([0, largest, -largest, _one_entry(x, rng), -x], rng), x)
 
 
 def flatten(x: Array, rng: Generator) -> Array:
     """All but some entries become one value."""
-    return np.where(_some(x.shape, rng), x, _one_entry(x, rng) * by_instance(rng.integers(2, size=len(x)), x))
+    return np.where(_some(x.shape, rng), x, _one_entry(x, rng) * by_instance(rng.random(len(x)) < 0.5, x))
 
 
 def _blend(x: Array, target: Array, rng: Generator) -> Array:
@@ -70,7 +83,7 @@ def _blend(x: Array, target: Array, rng: Generator) -> Array:
 
 def redirect(x: Array, rng: Generator) -> Array:
     """Some rows move towards one outcome."""
-    outcome = by_instance(rng.integers(x.shape[-1], size=len(x)), x[..., 0])
+    outcome = by_instance(_positions(x.shape[-1], len(x), rng), x[..., 0])
     return _blend(x, numbers.one_hot(outcome, x.shape[-1], x), rng)
 
 
@@ -141,22 +154,22 @@ class Mover:
             factor = np.exp(rng.standard_normal(parents.batch) * 10 ** rng.uniform(-1, 1.3))
             return values | {name: values[name] * by_instance(factor, values[name]) for name in self.space.reals}
         for _ in range(1 + (rng.random() < 0.3)):
-            values |= self._one_move(self.movable[rng.integers(len(self.movable))], values, rng)
+            values |= self._one_move(_pick(self.movable, rng), values, rng)
         return values
 
     def _one_move(self, entry: Input, values: dict[str, Array], rng: Generator) -> dict[str, Array]:
         x, moves = values[entry.name], _MOVES[entry.domain]
-        moved = moves[rng.integers(len(moves))](x, rng)
+        moved = _pick(moves, rng)(x, rng)
         if entry.domain == Domain.COUNT:
             return {entry.name: np.minimum(moved, np.maximum(x, self.most_steps))}
         twins = [other for other in self.space.statement.inputs.values() if alike(entry, other)]
         if not twins or entry.domain not in (Domain.REAL, Domain.SIMPLEX) or rng.random() < 0.5:
             return {entry.name: moved}
-        twin = twins[rng.integers(len(twins))].name
+        twin = _pick(twins, rng).name
         y = values[twin]
         if entry.domain == Domain.REAL:  # move the difference from the twin, or carry the twin along
             if twin not in self.space.free or rng.random() < 0.7:
-                return {entry.name: y + moves[rng.integers(len(moves))](x - y, rng)}
+                return {entry.name: y + _pick(moves, rng)(x - y, rng)}
             return {entry.name: moved, twin: y + moved - x}
         if twin not in self.space.free or rng.random() < 0.5:
             return {entry.name: _blend(x, y, rng)}
@@ -174,7 +187,7 @@ class Mover:
         """In some children a greedy action comes to win, or to lose, by a hair. Bounds on loss are tight there."""
         if not self._choices or children.sizes["A"] == 1 or rng.random() < 0.4:
             return children
-        table, lever = self._choices[rng.integers(len(self._choices))]
+        table, lever = _pick(self._choices, rng)
         x = children.values[lever]
         q = np.broadcast_to(World(children).value(table, TABLE), x.shape)
         winner = q.argmax(axis=-1)[..., None] == np.arange(q.shape[-1])
