@@ -69,13 +69,14 @@ def test_means(statement: Statement, cases: Sequence[Case], seed: int, draws: in
 
 def _settings(statement: Statement, case: Case, draws: int, rng: Generator) -> list[tuple[str, Instance, int]]:
     """A case's instances, each with its name and its number of draws."""
-    instances = list(_instances(Space(_without_sampling(statement), case), rng))
+    space = Space(_without_sampling(statement), case)
+    instances = list(_instances(space, rng))
     fewest, settings = _FEWEST_DRAWS if _is_limited(statement) else _FEWEST_WITHOUT_LIMITS, []
     for instance in instances:
         share = min(1, _FULL_DRAWS_ENTRIES / _entries(instance)) / statement.cost / len(instances)
         share *= _FULL_DRAWS_STEPS / max([_FULL_DRAWS_STEPS, *_path_lengths(statement, instance)])
-        facts = [f"{axis} = {instance.sizes[axis]}" for axis in statement.axes]
-        facts += [f"{name} = {x[0]:.6g}" for name in statement.inputs if (x := instance.values[name]).ndim == 1]
+        facts = [f"{axis} = {instance.sizes[axis]}" for axis in statement.axes if axis not in space.fixed_sizes]
+        facts += [f"{name} = {x[0]:.6g}" for name in space.free if (x := instance.values[name]).ndim == 1]
         name = f"{case.name} ({', '.join(facts)})" if facts else case.name
         settings.append((name, instance, max(fewest, math.ceil(draws * share))))
     return settings

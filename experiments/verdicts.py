@@ -55,9 +55,12 @@ def link_result(searches: Sequence[Search], deadline: float = math.inf, for_disp
         return _refuted(base, best, instance, deadline, for_display)
     if judgement.undecided and statement.links[0].is_strict:
         base = replace(base, notes=[_UNDECIDED])
-    if instance.values["P"].size > _SHOWN_KERNEL or not for_display:
+    room = _SHOWN_KERNEL * (1 if "S" in best.space.fixed_sizes else 20)  # what may shrink to a size that can be shown
+    if instance.values["P"].size > room or not for_display:
         return replace(base, closest=closest)
     instance, simpler = tightness.simplified(best.space, instance, judgement.ratio or 0.0)
+    if instance.values["P"].size > _SHOWN_KERNEL:
+        return replace(base, closest=closest)
     shown = Tightest(simpler.ratio or 0.0, Witness.of(statement, instance, _labels(best.space.case)))
     return replace(base, closest=max(closest, shown.ratio), tightest=shown)
 

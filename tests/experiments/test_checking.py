@@ -141,3 +141,7 @@ def test_the_tightest_instance_keeps_away_from_trivial_ends(id, variable):
     assert tightest.ratio > 0.998
     assert 0.4 <= Fraction(tightest.witness.mdp["gamma"]) <= 0.95
     assert Fraction(tightest.witness.variables[variable]) >= 0.1
+
+
+def test_a_tightest_instance_that_was_found_large_is_shrunk_and_shown():
+    assert check("polynomial-slowdown", power=True).claims[0].power.tighter.verdict == "refuted"
