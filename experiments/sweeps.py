@@ -8,7 +8,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import lru_cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ from .search.engine import Search, Tally
 from .search.slack import Cell, Slack
 
 _SAVE_EVERY_SECONDS = 2.0
+_TALLIES_SINCE = "0.1.0"  # the release since which a tally has meant the same, so that its sweeps still resume
 _COLUMNS = ("claim", "link", "model", *Cell._fields, "instances", "least_slack", "mean_slack")
 
 
@@ -35,7 +35,7 @@ class Sweep:
         self.table = out if out.suffix.lower() == ".csv" else out / "slack.csv"
         self.checkpoint = self.table.with_suffix(".checkpoint.json")
         self.searches = searches
-        self._identity = _digest([version("bellmark"), *(_identity(search) for *_, search in searches)])
+        self._identity = _digest([_TALLIES_SINCE, *(_identity(search) for *_, search in searches)])
         self._due = 0.0
         if self.table.exists() and not _is_table(self.table):
             raise InputError(f"{self.table} exists and is not a table of slack, so it will not be replaced")
@@ -50,7 +50,7 @@ class Sweep:
         saved = read_json(self.checkpoint)
         if saved.get("sweep") != self._identity:
             raise InputError(
-                f"{self.checkpoint} holds an unfinished sweep with other claims, models, seed, budget or version; "
+                f"{self.checkpoint} holds an unfinished sweep with other claims, models, seed or budget; "
                 "repeat that command to finish it, delete the file, or choose another place"
             )
         try:

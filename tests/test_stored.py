@@ -1,12 +1,13 @@
 """Files that a release wrote must open whole in every later one. The samples in stored/ are never rewritten."""
 
 import json
+import shutil
 import tomllib
 from pathlib import Path
 
 import pytest
 
-from bellmark.experiments import verify
+from bellmark.experiments import check, verify
 from bellmark.experiments.claims_file import read_claims
 from bellmark.experiments.results import read_run
 from bellmark.grading.assignments import load_assignment
@@ -53,3 +54,10 @@ def test_an_assignment_opens_and_poses_every_question(folder):
         (each["name"], each["points"]) for each in written["question"]
     ]
     assert all(assignment.checks(question, 0) for question in assignment.questions)
+
+
+def test_an_interrupted_sweep_resumes(tmp_path):
+    shutil.copy(STORED / "slack.checkpoint.json", tmp_path)
+    shares = []
+    assert check("residual-bound", instances=3000, out=tmp_path, progress=shares.append).claims[0].verdict == "proved"
+    assert shares[0] > 0.3
