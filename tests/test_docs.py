@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = PAGES[0].read_text(encoding="utf-8")
 BLOCK = re.compile(r"^(?:<!-- file: (\S+) -->\n)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -42,3 +43,11 @@ def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     for target in re.findall(r"\]\((?!https?:)([^)#\s]+\.\w+)[^)]*\)", prose):
         assert (page.parent / target).exists(), target
+
+
+@pytest.mark.parametrize("transcript", re.findall(r"^\$ bellmark (.*?)\n(?:\n|```)", README, re.MULTILINE | re.DOTALL))
+def test_the_readme_shows_what_is_printed(transcript, bellmark):
+    command, *shown = transcript.splitlines()
+    printed = iter(bellmark(*shlex.split(command)).out.splitlines())
+    starts = [re.split(r"-?\d", line)[0] for line in shown if line != "..."]  # a witness may vary with the processor
+    assert all(any(line.startswith(start) for line in printed) for start in starts)
