@@ -51,10 +51,12 @@ def _without(statement: Statement, position: int, cases: Sequence[Case], seed: i
     rest = parse(statement.text, statement.assume[:position] + statement.assume[position + 1 :], dict(statement.let))
     if rest.is_random:
         return test_means(rest, cases, seed, _DRAWS)
-    if _only_defines(statement.conditions[position], rest, cases, seed):
+    undefined = _only_defines(statement.conditions[position], rest, cases, seed)
+    instances = max(_FEWEST_INSTANCES, _INSTANCES / rest.cost) / (10 if undefined else 1)
+    result = verdicts.combined(rest, searched(rest, cases, Budget(seed, instances, elastic=True)), cases)
+    if undefined and not result.fails:  # the instances that counted all met the assumption
         return Result(**statement_fields(rest), verdict="not-applicable", reason=UNDEFINED_WITHOUT)
-    budget = Budget(seed, max(_FEWEST_INSTANCES, _INSTANCES / rest.cost), elastic=True)
-    return verdicts.combined(rest, searched(rest, cases, budget), cases)
+    return result
 
 
 def _only_defines(dropped: Sequence[Comparison], rest: Statement, cases: Sequence[Case], seed: int) -> bool:

@@ -49,28 +49,24 @@ def simplified(space: Space, instance: Instance, ratio: float) -> tuple[Instance
 def telling(search: Search, instance: Instance, judgement: Judgement) -> tuple[Instance, Judgement]:
     """A moderate instance that is all but as tight as the given one, if there is one. It may be a counterexample."""
     assert judgement.ratio is not None
-    for candidate in _moderate_candidates(search, instance, judgement.ratio):
-        rival = tightest(search.space, [candidate])
-        if rival and (rival[1].failure or _about_as_tight(rival[1], judgement.ratio)):
+    for rival in filter(None, _moderate_rivals(search, instance, judgement.ratio)):
+        if rival[1].failure or _about_as_tight(rival[1], judgement.ratio):
             return rival
     return instance, judgement
 
 
-def _moderate_candidates(search: Search, instance: Instance, ratio: float) -> Iterator[Instance]:
+def _moderate_rivals(search: Search, instance: Instance, ratio: float) -> Iterator[tuple[Instance, Judgement] | None]:
     """The search's own. Then, for a bound that is tight only at an end so far, one with every fraction held at 1/2."""
     space = search.space
-    if search.tally.typical:
-        yield search.tally.typical[1]
-    halves = [
-        f"{name} == 1/2" for name, entry in space.free.items() if entry.domain in _FRACTIONS and not entry.type.axes
-    ]
+    yield search.tally.typical and tightest(space, [search.tally.typical[1]])
+    fractions = [name for name, entry in space.free.items() if entry.domain in _FRACTIONS and not entry.type.axes]
     cheap = space.statement.cost == 1 and search.deadline == math.inf  # under a time limit, the answer comes first
-    if ratio > TIGHT and halves and cheap and not _is_moderate(space, instance):
-        narrowed = Space(space.statement.assuming("S <= 3", *halves), space.case)
-        further = Search(narrowed, search.seed, min(search.instances, _FURTHER_INSTANCES))
+    if ratio > TIGHT and fractions and cheap and not _is_moderate(space, instance):
+        narrowed = space.statement.assuming("S <= 3", *(f"{name} == 1/2" for name in fractions))
+        further = Search(Space(narrowed, space.case), search.seed, min(search.instances, _FURTHER_INSTANCES))
         run([further], Workers())
-        if further.tally.typical:
-            yield further.tally.typical[1]
+        yield further.tally.witness and judged(space, (), further.tally.witness)
+        yield further.tally.typical and tightest(space, [further.tally.typical[1]])
 
 
 def _about_as_tight(judgement: Judgement, ratio: float) -> bool:

@@ -145,3 +145,8 @@ def test_the_tightest_instance_keeps_away_from_trivial_ends(id, variable):
 
 def test_a_tightest_instance_that_was_found_large_is_shrunk_and_shown():
     assert check("polynomial-slowdown", power=True).claims[0].power.tighter.verdict == "refuted"
+
+
+def test_claims_give_the_same_results_whole_or_round_by_round():
+    ids = [claim.id for claim in select(["axioms"])[:10]]  # enough for one worker to take each whole, but not for two
+    assert check(ids, instances=300, jobs=1) == check(ids, instances=300, jobs=2)
