@@ -33,7 +33,7 @@ def scores(statement: Statement, instance: Instance, by_terms: bool = False) -> 
     rounding = Rounding(world)
     with np.errstate(all="ignore"):
         nearness = np.log(_ratio(statement.links[0], world, rounding, by_terms) + _TINY)
-        missed = sum(shortfall(each, world, rounding) for each in statement.assumptions)
+        missed = _missed(statement.assumptions, rounding)
         score = np.where(missed == 0, nearness, _UNMET - missed)
     score = np.broadcast_to(np.where(np.isnan(score), -np.inf, score), instance.batch)
     return Scores(score, counts(score))
@@ -56,11 +56,12 @@ def is_moderate(instance: Instance) -> Array:
 
 def meets(assumptions: Iterable[Comparison], instance: Instance) -> Array:
     """Where all the assumptions hold, to within rounding."""
-    world = World(instance)
     with np.errstate(all="ignore"):
-        return np.broadcast_to(
-            sum(shortfall(each, world, Rounding(world)) for each in assumptions) == 0, instance.batch
-        )
+        return np.broadcast_to(_missed(assumptions, Rounding(World(instance))) == 0, instance.batch)
+
+
+def _missed(assumptions: Iterable[Comparison], rounding: Rounding) -> Array:
+    return sum(shortfall(each, rounding.world, rounding) for each in assumptions)
 
 
 def is_defined(statement: Statement, instance: Instance) -> Array:
